@@ -1,0 +1,77 @@
+//! The command line: one file for each command.
+
+mod check;
+mod explain;
+mod predict;
+mod serve;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand, ValueEnum};
+
+use crate::findings::Severity;
+use crate::report::Report;
+
+/// Explains, from outside, how a JVM's heap fits its container. Without a command, serves metrics.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    serve: serve::Args,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Watch every JVM in sight and serve its metrics (the default)
+    Serve(serve::Args),
+    /// Explain running JVMs once
+    Explain(explain::Args),
+    /// Explain a JVM that is not running
+    Predict(predict::Args),
+    /// Check the JVMs in Kubernetes and Compose files
+    Check(check::Args),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+/// A command's exit code, or why it could not do its job.
+type Outcome = Result<ExitCode, Box<dyn std::error::Error>>;
+
+/// The exit code of a command that could not do its job. clap uses it for bad usage too.
+const TROUBLE: u8 = 2;
+
+/// Runs the command that the process's arguments name.
+pub fn run() -> ExitCode {
+    let cli = Cli::parse();
+    let outcome = match cli.command.unwrap_or(Command::Serve(cli.serve)) {
+        Command::Serve(args) => serve::run(args),
+        Command::Explain(args) => explain::run(args),
+        Command::Predict(args) => predict::run(args),
+        Command::Check(args) => check::run(args),
+    };
+    outcome.unwrap_or_else(|error| {
+        eprintln!("jvmfit: {error}");
+        ExitCode::from(TROUBLE)
+    })
+}
+
+/// 1 if any finding is at least as severe as `fail_on`.
+fn exit_code(reports: &[Report], fail_on: Severity) -> ExitCode {
+    let mut findings = reports.iter().flat_map(|report| &report.findings);
+    ExitCode::from(u8::from(findings.any(|finding| finding.severity >= fail_on)))
+}
+
+/// Writes to standard output. A reader that stops early, like `head`, is no error.
+fn print(text: &str) -> io::Result<()> {
+    match io::stdout().lock().write_all(text.as_bytes()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written,
+    }
+}

@@ -1,0 +1,8 @@
+//! Everything that is known of one JVM, as plain values. A live process, `predict`'s flags and a
+//! manifest each become one [`Subject`].
+
+mod observed;
+mod subject;
+
+pub use observed::*;
+pub use subject::*;

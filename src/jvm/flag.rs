@@ -1,0 +1,87 @@
+//! The HotSpot flags that jvmfit keeps. Every other option is dropped unread: it may be a secret.
+
+/// Declares [`Flag`] with HotSpot's own names.
+macro_rules! flags {
+    ($($name:ident)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Flag { $($name),* }
+
+        impl Flag {
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$name => stringify!($name)),* }
+            }
+        }
+    };
+}
+
+flags! {
+    MaxHeapSize InitialHeapSize MinHeapSize NewSize MaxNewSize OldSize NewRatio
+    SurvivorRatio InitialSurvivorRatio MinSurvivorRatio UseAdaptiveSizePolicy
+    MinHeapFreeRatio MaxHeapFreeRatio MaxTenuringThreshold
+    MaxRAM MaxRAMPercentage MinRAMPercentage InitialRAMPercentage
+    MaxRAMFraction MinRAMFraction InitialRAMFraction ErgoHeapSizeLimit AggressiveHeap
+    UseContainerSupport UseCGroupMemoryLimitForHeap ActiveProcessorCount
+    UseContainerCpuShares PreferContainerQuotaForCPUCount
+    AlwaysActAsServerClassMachine NeverActAsServerClassMachine
+    UseSerialGC UseParallelGC UseParallelOldGC UseParNewGC UseConcMarkSweepGC UseG1GC UseZGC
+    UseShenandoahGC UseEpsilonGC ZGenerational ShenandoahGCMode ShenandoahRegionSize
+    ParallelGCThreads GCCardSizeInBytes
+    CMSInitiatingOccupancyFraction CMSTriggerRatio CMSBootstrapOccupancy CMSYoungGenPerWorker
+    UseCMSInitiatingOccupancyOnly CMSIncrementalMode
+    G1HeapRegionSize InitiatingHeapOccupancyPercent G1UseAdaptiveIHOP
+    UseCompressedOops UseCompressedClassPointers ObjectAlignmentInBytes HeapBaseMinAddress
+    UseLargePages UseTransparentHugePages UseNUMA AlwaysPreTouch
+    PermSize MaxPermSize MaxMetaspaceSize MaxDirectMemorySize ThreadStackSize
+    ReservedCodeCacheSize TieredCompilation TieredStopAtLevel
+    UsePerfData PerfDisableSharedMem
+    UnlockExperimentalVMOptions IgnoreUnrecognizedVMOptions
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Value {
+    Switch(bool),
+    /// A count, or a size in bytes. Wide enough for both `intx` and `size_t`.
+    Integer(i128),
+    Double(f64),
+    /// One of the words that the flag accepts, such as `generational`.
+    Word(&'static str),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Collector {
+    Serial,
+    Parallel,
+    Cms,
+    G1,
+    Zgc,
+    Shenandoah,
+    Epsilon,
+}
+
+impl Collector {
+    /// The name in JSON and in labels.
+    pub fn id(self) -> &'static str {
+        match self {
+            Self::Serial => "serial",
+            Self::Parallel => "parallel",
+            Self::Cms => "cms",
+            Self::G1 => "g1",
+            Self::Zgc => "zgc",
+            Self::Shenandoah => "shenandoah",
+            Self::Epsilon => "epsilon",
+        }
+    }
+
+    /// The name in a sentence.
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Serial => "Serial",
+            Self::Parallel => "Parallel",
+            Self::Cms => "CMS",
+            Self::G1 => "G1",
+            Self::Zgc => "ZGC",
+            Self::Shenandoah => "Shenandoah",
+            Self::Epsilon => "Epsilon",
+        }
+    }
+}

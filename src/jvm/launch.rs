@@ -1,0 +1,149 @@
+//! The memory options of one start of one JDK, and what is wrong with them.
+//!
+//! Nothing here holds an argument that jvmfit does not know, so all of it may be shown.
+
+use std::path::Path;
+
+use super::{Flag, Jdk, Source, Value};
+use crate::units::Bytes;
+
+/// How `java` was called. It holds secrets: parse it and drop it.
+#[derive(Clone, Default)]
+pub struct Invocation {
+    /// What follows `java`.
+    pub args: Vec<String>,
+    /// In the process's order; like `getenv`, the first of two with one name wins.
+    pub env: Vec<(String, String)>,
+    /// Where options may be that could not be seen: a variable, or an argument's index. For an
+    /// argument, the gap stands just before `args[index]`; `args.len()` is after them all.
+    pub unseen: Vec<(Source, String)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Launch {
+    pub jdk: Jdk,
+    /// In the order that HotSpot applies them, so the last of a flag wins. Options that it
+    /// rejects or ignores are in `defects` instead.
+    pub settings: Vec<Setting>,
+    pub defects: Vec<Defect>,
+    pub strays: Vec<Stray>,
+    pub gaps: Vec<Gap>,
+    /// The jar's file name, else the main class or module.
+    pub main: Option<String>,
+}
+
+/// One accepted option. `-Xms` gives `InitialHeapSize` and `MinHeapSize` on every JDK, and `-Xmn`
+/// gives `NewSize` and `MaxNewSize`; both settings then have the same `text`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Setting {
+    pub flag: Flag,
+    pub value: Value,
+    /// As written: `-Xmx4g`.
+    pub text: String,
+    pub source: Source,
+}
+
+/// An option that does not do what its author meant.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Defect {
+    pub kind: DefectKind,
+    pub effect: Effect,
+    /// As written, with anything that may be a secret replaced by `...`.
+    pub text: String,
+    pub source: Source,
+    /// A clause that completes "`text` ...", such as "was removed in JDK 14".
+    pub why: String,
+    /// What to write in its place. `None`: delete it.
+    pub instead: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DefectKind {
+    /// This JDK does not have the option, not yet, no longer, or not without an unlock.
+    Unavailable,
+    /// A malformed or out-of-range value, an open quote, a missing options file.
+    BadValue,
+    /// Several options in one argument.
+    Glued,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// The JVM refuses to start.
+    Fatal,
+    /// The JVM starts without the option.
+    Ignored,
+    /// It would be fatal but for `-XX:+IgnoreUnrecognizedVMOptions`.
+    Hidden,
+}
+
+/// A well-formed heap option in a place that the JVM does not read, and that reached it no other way.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Stray {
+    pub text: String,
+    pub place: StrayPlace,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum StrayPlace {
+    AfterMain,
+    Variable(String),
+}
+
+/// A place that may hold options and could not be read.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Gap {
+    pub source: Source,
+    /// How many of `settings` were applied before it: it could override those and no others.
+    pub position: usize,
+    pub why: String,
+}
+
+impl Launch {
+    /// Applies every source of options in HotSpot's order. `read` gives the bytes of an options
+    /// file; `Ok(None)` says that it was missing at launch, and `Err` why it cannot be known.
+    pub fn parse(
+        jdk: Jdk,
+        _invocation: &Invocation,
+        _read: &mut dyn FnMut(&Path) -> Result<Option<Vec<u8>>, String>,
+    ) -> Self {
+        let (settings, defects, strays, gaps) = Default::default();
+        Self { jdk, settings, defects, strays, gaps, main: None }
+    }
+
+    /// The setting of `flag` that wins.
+    pub fn setting(&self, flag: Flag) -> Option<&Setting> {
+        self.settings.iter().rfind(|setting| setting.flag == flag)
+    }
+
+    pub fn switch(&self, flag: Flag) -> Option<bool> {
+        match self.setting(flag)?.value {
+            Value::Switch(is_on) => Some(is_on),
+            _ => None,
+        }
+    }
+
+    /// `None` if the flag is not set, or is negative as `CMSInitiatingOccupancyFraction=-1` is.
+    pub fn count(&self, flag: Flag) -> Option<u64> {
+        match self.setting(flag)?.value {
+            Value::Integer(count) => count.try_into().ok(),
+            _ => None,
+        }
+    }
+
+    pub fn size(&self, flag: Flag) -> Option<Bytes> {
+        self.count(flag).map(Bytes)
+    }
+
+    pub fn double(&self, flag: Flag) -> Option<f64> {
+        match self.setting(flag)?.value {
+            Value::Double(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    /// The defect that stops the JVM, if one does.
+    pub fn fatal_defect(&self) -> Option<&Defect> {
+        self.defects.iter().find(|defect| defect.effect == Effect::Fatal)
+    }
+}

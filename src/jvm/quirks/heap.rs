@@ -1,0 +1,1 @@
+//! Changes to how the heap is sized and reported.

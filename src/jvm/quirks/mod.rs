@@ -1,0 +1,36 @@
+//! Every difference between JDK versions that jvmfit knows of, as named data.
+//!
+//! The rest of the code asks `CGROUP_V2.applies_to(jdk)` and never compares version numbers.
+
+mod container;
+mod heap;
+mod options;
+
+pub use container::*;
+pub use heap::*;
+pub use options::*;
+
+use super::Jdk;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Quirk {
+    /// The JDK bug or JEP that made the change.
+    pub bug: &'static str,
+    /// The first feature release that has it.
+    since: u16,
+    /// `(feature, first update)`. A backport does not reach the releases in between.
+    backports: &'static [(u16, u16)],
+}
+
+impl Quirk {
+    pub fn applies_to(&self, jdk: Jdk) -> bool {
+        let backported = |&(feature, first)| jdk.feature == feature && jdk.update >= first;
+        jdk.feature >= self.since || self.backports.iter().any(backported)
+    }
+
+    /// The nearest release that has this change: an update of the same feature release if one does.
+    pub fn first_after(&self, jdk: Jdk) -> Jdk {
+        let in_same_line = self.backports.iter().find(|(feature, _)| *feature == jdk.feature);
+        in_same_line.map_or(Jdk::new(self.since, 0), |&(feature, first)| Jdk::new(feature, first))
+    }
+}

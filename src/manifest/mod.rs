@@ -1,0 +1,1 @@
+//! Finds the JVMs in Kubernetes and Compose files.

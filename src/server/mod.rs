@@ -1,0 +1,1 @@
+//! The daemon: a poller, and an HTTP server that shows its last result.
