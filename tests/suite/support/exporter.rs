@@ -1,0 +1,56 @@
+//! `jvmfit serve`, running on loopback.
+
+use std::net::SocketAddr;
+use std::process::Command;
+
+use tempfile::NamedTempFile;
+
+use super::{Running, Scrape, eventually, free_address, http_get, jvmfit};
+
+pub struct Exporter {
+    pub process: Running,
+    pub address: SocketAddr,
+    log: NamedTempFile,
+}
+
+impl Exporter {
+    /// Watches one process, and polls often.
+    pub fn watching(pid: u32) -> Self {
+        Self::start(jvmfit().args(["--poll-interval", "100ms", "--pid", &pid.to_string()]))
+    }
+
+    /// Adds a listen address to `command`, and waits until it answers.
+    pub fn start(command: &mut Command) -> Self {
+        let (address, log) = (free_address(), NamedTempFile::new().unwrap());
+        command.arg(format!("--web.listen-address={address}")).stderr(log.reopen().unwrap());
+        let mut exporter = Self { process: Running::spawn(command), address, log };
+        eventually("the exporter", || {
+            let exit = exporter.process.0.try_wait().unwrap();
+            assert!(exit.is_none(), "the exporter ended: {}", exporter.log());
+            http_get(address, "/healthz").filter(|(status, _)| *status == 200)
+        });
+        exporter
+    }
+
+    #[track_caller]
+    pub fn get(&self, path: &str) -> String {
+        let (status, body) = http_get(self.address, path).expect("an answer");
+        assert_eq!(status, 200, "{path}: {body}");
+        body
+    }
+
+    #[track_caller]
+    pub fn scrape(&self) -> Scrape {
+        Scrape(self.get("/metrics"))
+    }
+
+    /// The first scrape for which `holds`.
+    #[track_caller]
+    pub fn scrape_when(&self, what: &str, holds: impl Fn(&Scrape) -> bool) -> Scrape {
+        eventually(what, || Some(self.scrape()).filter(&holds))
+    }
+
+    pub fn log(&self) -> String {
+        std::fs::read_to_string(self.log.path()).unwrap()
+    }
+}

@@ -1,0 +1,54 @@
+//! Asking a server on loopback, and reading Prometheus's text format.
+
+use std::io::{Read, Write};
+use std::net::{SocketAddr, TcpListener, TcpStream};
+use std::time::Duration;
+
+/// A loopback address that was free a moment ago.
+pub fn free_address() -> SocketAddr {
+    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap()
+}
+
+/// The status and the body. `None` while nothing answers.
+pub fn http_get(address: SocketAddr, path: &str) -> Option<(u16, String)> {
+    let mut stream = TcpStream::connect(address).ok()?;
+    stream.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
+    write!(stream, "GET {path} HTTP/1.0\r\nHost: {address}\r\n\r\n").ok()?;
+    let mut response = String::new();
+    stream.read_to_string(&mut response).ok()?;
+    let (head, body) = response.split_once("\r\n\r\n")?;
+    Some((head.split(' ').nth(1)?.parse().ok()?, body.to_owned()))
+}
+
+pub struct Scrape(pub String);
+
+impl Scrape {
+    /// The values of `jvmfit_{name}` whose labels hold each of `labels`, written like `id="no-limit"`.
+    pub fn values(&self, name: &str, labels: &[&str]) -> Vec<f64> {
+        let samples =
+            self.0.lines().filter_map(|line| line.strip_prefix("jvmfit_")?.rsplit_once(' '));
+        samples
+            .filter(|(series, _)| series.split('{').next() == Some(name))
+            .filter(|(series, _)| labels.iter().all(|label| series.contains(label)))
+            .map(|(_, value)| value.parse().unwrap())
+            .collect()
+    }
+
+    /// The value of the only such series.
+    #[track_caller]
+    pub fn value(&self, name: &str, labels: &[&str]) -> Option<f64> {
+        let values = self.values(name, labels);
+        assert!(values.len() < 2, "several series of {name} {labels:?} in\n{}", self.0);
+        values.first().copied()
+    }
+
+    /// The value of the only series of a metric that must be there.
+    #[track_caller]
+    pub fn bytes(&self, name: &str) -> i64 {
+        self.value(name, &[]).unwrap_or_else(|| panic!("no {name} in\n{}", self.0)) as i64
+    }
+
+    pub fn has_finding(&self, id: &str) -> bool {
+        !self.values("finding", &[&format!("id=\"{id}\"")]).is_empty()
+    }
+}
