@@ -1,11 +1,12 @@
 //! jvmfit works out what HotSpot does with its memory options and its container's limits.
 //!
-//! Data flows one way: `observe` or `manifest` fills in `facts`; `model` and `findings` are pure
-//! functions of them; `present` shows the resulting `report`. The stable interface is the
-//! command line, so the library offers only its entry point.
+//! Data flows one way: `observe` or `manifest` fills in `facts`; `model`, `figures` and
+//! `findings` are pure functions of them; `present` shows the resulting `report`. The stable
+//! interface is the command line, so the library offers only its entry point.
 
 mod cli;
 mod facts;
+mod figures;
 mod findings;
 mod jvm;
 mod manifest;

@@ -127,6 +127,25 @@ impl FromStr for Size {
     }
 }
 
+/// A CPU limit as written in one of jvmfit's own flags or settings: `1.5`, or Kubernetes' `500m`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Cpus(pub f64);
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0:?} is not a number of CPUs: write one above zero, as in 2, 1.5 or 500m")]
+pub struct CpusError(String);
+
+impl FromStr for Cpus {
+    type Err = CpusError;
+
+    fn from_str(text: &str) -> Result<Self, CpusError> {
+        let text = text.trim();
+        let (number, parts) = text.strip_suffix('m').map_or((text, 1.0), |number| (number, 1e3));
+        let cpus = number.parse::<f64>().ok().map(|number| number / parts);
+        cpus.filter(|cpus| *cpus > 0.0 && *cpus <= 1e6).map(Self).ok_or(CpusError(text.to_owned()))
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,8 +1,10 @@
 //! Everything that is known of one JVM, as plain values. A live process, `predict`'s flags and a
 //! manifest each become one [`Subject`].
 
+mod memory;
 mod observed;
 mod subject;
 
+pub use memory::*;
 pub use observed::*;
 pub use subject::*;

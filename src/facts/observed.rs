@@ -2,6 +2,7 @@
 
 use std::time::SystemTime;
 
+use super::Memory;
 use crate::jvm::Collector;
 use crate::units::Bytes;
 
@@ -11,6 +12,7 @@ pub struct Observed {
     pub at: Option<SystemTime>,
     pub heap: Option<ObservedHeap>,
     pub cgroup: Option<CgroupUsage>,
+    pub memory: Memory,
 }
 
 /// From the JVM's perf counters.

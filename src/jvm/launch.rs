@@ -81,6 +81,7 @@ pub enum Effect {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Stray {
     pub text: String,
+    pub source: Source,
     pub place: StrayPlace,
 }
 

@@ -3,3 +3,14 @@
 pub mod json;
 pub mod metrics;
 pub mod page;
+
+/// `text` with whatever could steer a terminal or reorder a line written as an escape.
+pub fn printable(text: &str) -> String {
+    let is_unsafe =
+        |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if is_unsafe(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
+    }
+    shown
+}

@@ -1,0 +1,64 @@
+//! Pieces of messages and fixes that several rules share.
+
+use super::{Blame, Case};
+use crate::jvm::{Flag, Launch, Setting};
+use crate::units::Bytes;
+
+/// `-Xmx4g (command line)`.
+pub fn cite(setting: &Setting) -> String {
+    format!("{} ({})", setting.text, setting.source)
+}
+
+/// A ratio as `92%` or `12.5%`.
+pub fn percent(ratio: f64) -> String {
+    format!("{}%", (ratio * 1000.0).round() / 10.0)
+}
+
+/// The options that give a maximum heap of `max`. They work on every JDK. An initial heap or a
+/// young generation that would no longer fit comes down with it.
+pub fn heap_flags(launch: &Launch, max: Bytes) -> String {
+    let mut flags = format!("-Xmx{}", max.as_jvm_size());
+    if launch.size(Flag::InitialHeapSize).is_some_and(|initial| initial > max) {
+        flags += &format!(" -Xms{}", max.as_jvm_size());
+    }
+    if launch.size(Flag::NewSize).is_some_and(|young| young >= max) {
+        flags += &format!(" -Xmn{}m", (max.0 >> 20).div_ceil(3));
+    }
+    flags
+}
+
+impl Case<'_> {
+    /// The option that decided the maximum heap.
+    pub(super) fn deciding_setting(&self) -> Option<&Setting> {
+        let from_step = self.figures.deciding_step().and_then(|reason| reason.setting.as_ref());
+        from_step.or(self.figures.configured_max.as_ref())
+    }
+
+    /// The option that decided the maximum heap, or else the limit.
+    pub(super) fn blame_for_heap(&self) -> Blame {
+        self.deciding_setting().map_or(Blame::Limit, Blame::from)
+    }
+
+    /// `The 1 GiB heap from -Xmx1g (command line)`.
+    pub(super) fn the_heap(&self, max: Bytes) -> String {
+        match self.deciding_setting().filter(|_| !self.figures.is_mismatched) {
+            Some(setting) => format!("The {max} heap from {}", cite(setting)),
+            None => format!("The {max} heap"),
+        }
+    }
+
+    /// The options for the largest heap that is safe under the limit.
+    pub(super) fn advised_flags(&self) -> Option<String> {
+        Some(heap_flags(&self.subject.launches[0], self.footprint?.advised_max_heap?))
+    }
+
+    /// The fix for a JVM that does not fit.
+    pub(super) fn shrink_heap_or_raise_limit(&self) -> String {
+        let limit = self.footprint.map(|footprint| footprint.advised_limit.as_quantity());
+        match (self.advised_flags(), limit) {
+            (Some(flags), Some(limit)) => format!("Set {flags}, or raise the limit to {limit}."),
+            (None, Some(limit)) => format!("Raise the limit to {limit}: no heap fits this one."),
+            (_, None) => "Lower -Xmx well below the limit, or raise the limit.".to_owned(),
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! All that jvmfit has to say of one JVM. Every output is a view of this.
+
+mod footprint;
+
+use std::collections::HashMap;
+use std::time::{Duration, SystemTime};
+
+use crate::facts::{Exits, Poll, Subject};
+use crate::figures::{Figures, Worlds};
+use crate::findings::{self, Case, Finding};
+use crate::model::footprint::Footprint;
+use crate::units::Bytes;
+
+#[derive(Clone, Debug)]
+pub struct Report {
+    pub subject: Subject,
+    pub figures: Figures,
+    pub footprint: Option<Footprint>,
+    /// Worst first.
+    pub findings: Vec<Finding>,
+}
+
+impl Report {
+    /// For a JVM that has its limit to itself.
+    pub fn of(subject: Subject) -> Self {
+        Self::beside(subject, &[])
+    }
+
+    /// `neighbours` are the maximum heaps of the other JVMs under the same limit.
+    fn beside(subject: Subject, neighbours: &[Bytes]) -> Self {
+        let worlds = Worlds::of(&subject);
+        let figures = Figures::of(&subject, &worlds);
+        let footprint = footprint::of(&subject, &worlds, &figures);
+        let findings = findings::raise(&Case {
+            subject: &subject,
+            worlds: &worlds,
+            figures: &figures,
+            footprint: footprint.as_ref(),
+            neighbours,
+        });
+        Self { subject, figures, footprint, findings }
+    }
+
+    /// What was taken for granted, in whole sentences.
+    pub fn assumptions(&self) -> impl Iterator<Item = &str> {
+        self.subject.assumptions.iter().chain(&self.figures.assumptions).map(String::as_str)
+    }
+}
+
+/// The result of one poll.
+#[derive(Clone, Debug)]
+pub struct Snapshot {
+    pub reports: Vec<Report>,
+    pub exits: Vec<Exits>,
+    pub taken_at: SystemTime,
+    pub poll_duration: Duration,
+}
+
+impl Snapshot {
+    pub fn of(poll: Poll, poll_duration: Duration) -> Self {
+        let mut reports: Vec<Report> = poll.subjects.into_iter().map(Report::of).collect();
+        for members in sharing_a_limit(&reports) {
+            for &index in &members {
+                let others = members.iter().filter(|&&other| other != index);
+                let heaps: Vec<Bytes> =
+                    others.filter_map(|&other| reports[other].figures.max).collect();
+                reports[index] = Report::beside(reports[index].subject.clone(), &heaps);
+            }
+        }
+        Self { reports, exits: poll.exits, taken_at: SystemTime::now(), poll_duration }
+    }
+}
+
+/// The indexes of each group of two or more JVMs under one limit.
+fn sharing_a_limit(reports: &[Report]) -> Vec<Vec<usize>> {
+    let mut groups: HashMap<(u64, u64), Vec<usize>> = HashMap::new();
+    for (index, report) in reports.iter().enumerate() {
+        if let (Some(cgroup), Some(_)) = (&report.subject.observed.cgroup, report.figures.limit) {
+            groups.entry(cgroup.id).or_default().push(index);
+        }
+    }
+    groups.into_values().filter(|members| members.len() > 1).collect()
+}
