@@ -4,6 +4,7 @@ mod check;
 mod explain;
 mod predict;
 mod serve;
+mod settings;
 
 use std::io::{self, Write};
 use std::process::ExitCode;

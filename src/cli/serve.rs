@@ -1,10 +1,14 @@
 //! `jvmfit serve`.
 
+use std::process::ExitCode;
+
 use super::Outcome;
+pub use super::settings::ServeFlags as Args;
+use crate::server;
 
-#[derive(clap::Args)]
-pub struct Args {}
-
-pub fn run(_args: Args) -> Outcome {
-    Err("not built yet".into())
+pub fn run(args: Args) -> Outcome {
+    let settings = args.settings()?;
+    env_logger::Builder::new().filter_level(settings.log_level).format_target(false).init();
+    server::run(&settings.listen.0, settings.watch, settings.poll_interval)?;
+    Ok(ExitCode::SUCCESS)
 }

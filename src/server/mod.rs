@@ -1,1 +1,80 @@
 //! The daemon: a poller, and an HTTP server that shows its last result.
+
+mod connections;
+mod journal;
+mod poller;
+mod routes;
+
+use std::io;
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use tokio::net::TcpListener;
+use tokio::signal::unix::{SignalKind, signal};
+
+use crate::observe::{WatchError, WatchOptions, Watcher};
+
+#[derive(Debug, thiserror::Error)]
+pub enum ServeError {
+    #[error("cannot listen on {address}: {source}; --web.listen-address sets another address")]
+    Listen { address: SocketAddr, source: io::Error },
+    #[error(transparent)]
+    Watch(#[from] WatchError),
+    #[error("cannot start: {0}")]
+    Start(#[from] io::Error),
+    #[error("polling has stopped, which is a bug in jvmfit")]
+    PollerEnded,
+}
+
+/// Serves on the first of `addresses` that works, until SIGTERM or SIGINT.
+pub fn run(
+    addresses: &[SocketAddr],
+    watch: WatchOptions,
+    interval: Duration,
+) -> Result<(), ServeError> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    runtime.block_on(async {
+        // As PID 1, a process is not even sent a signal for which it has no handler.
+        let mut terminate = signal(SignalKind::terminate())?;
+        let mut interrupt = signal(SignalKind::interrupt())?;
+        let name = tokio::select! {
+            result = serve(addresses, watch, interval) => return result,
+            _ = terminate.recv() => "SIGTERM",
+            _ = interrupt.recv() => "SIGINT",
+        };
+        log::info!("stopping on {name}");
+        Ok(())
+    })
+}
+
+async fn serve(
+    addresses: &[SocketAddr],
+    watch: WatchOptions,
+    interval: Duration,
+) -> Result<(), ServeError> {
+    let descriptors = raise_descriptor_limit();
+    let watcher = Watcher::new(watch)?;
+    let listener = connections::listen(addresses)?;
+    announce(&listener, interval)?;
+    // Until the first poll is done, clients wait in the kernel's queue.
+    let latest = poller::start(watcher, interval).await?;
+    let mut polls = latest.clone();
+    tokio::select! {
+        never = connections::serve(listener, descriptors, latest) => match never {},
+        () = async { while polls.changed().await.is_ok() {} } => Err(ServeError::PollerEnded),
+    }
+}
+
+fn announce(listener: &TcpListener, interval: Duration) -> io::Result<()> {
+    let (version, address) = (env!("CARGO_PKG_VERSION"), listener.local_addr()?);
+    log::info!("jvmfit {version} listens on {address} and polls every {interval:?}");
+    Ok(())
+}
+
+/// Each JVM takes a few descriptors, so a full node needs more than the usual soft limit.
+fn raise_descriptor_limit() -> u64 {
+    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+    let raised = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
+    raised.map_or(current, |()| maximum).unwrap_or(u64::MAX)
+}

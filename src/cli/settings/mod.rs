@@ -1,0 +1,114 @@
+//! The daemon's settings. A flag beats a variable, which beats the file, which beats the default.
+
+mod layers;
+mod values;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use log::LevelFilter;
+
+use self::layers::{Layers, SettingsError};
+use self::values::{ListenAddress, Pids};
+use crate::jvm::Jdk;
+use crate::observe::WatchOptions;
+use crate::units::{Cpus, Size};
+
+/// The flags of every command that looks at running JVMs.
+#[derive(Default, clap::Args)]
+pub struct WatchFlags {
+    /// A TOML file of settings
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Say which container, pod or systemd unit each JVM runs in
+    #[arg(long, value_name = "BOOL", value_parser = values::switch)]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    node: Option<bool>,
+    /// Where procfs is mounted [default: /proc]
+    #[arg(long = "path.procfs", value_name = "DIR")]
+    procfs: Option<PathBuf>,
+    /// The `jvm` label [default: the jar's file name, else the main class]
+    #[arg(long, value_name = "NAME", value_parser = values::name)]
+    jvm_name: Option<String>,
+    /// The JDK's version, where it cannot be read
+    #[arg(long, value_name = "VERSION")]
+    jdk: Option<Jdk>,
+    /// The memory limit of the JVM's container, where it cannot be read
+    #[arg(long, value_name = "SIZE", value_parser = values::memory_limit)]
+    memory_limit: Option<Size>,
+    /// The CPU limit of the JVM's container, where it cannot be read
+    #[arg(long, value_name = "CPUS")]
+    cpu_limit: Option<Cpus>,
+    /// The share of one core for reading memory maps, or `off` [default: 0.01%]
+    #[arg(long, value_name = "SHARE", value_parser = values::share)]
+    smaps_budget: Option<f64>,
+}
+
+#[derive(Default, clap::Args)]
+#[command(after_help = "Each flag is also a variable, such as JVMFIT_POLL_INTERVAL, and a key in \
+                        the file, such as poll_interval.")]
+pub struct ServeFlags {
+    /// Where to listen [default: 0.0.0.0:9744]
+    #[arg(long = "web.listen-address", value_name = "ADDRESS")]
+    listen: Option<ListenAddress>,
+    /// How often to look at the JVMs [default: 5s]
+    #[arg(long, value_name = "DURATION", value_parser = values::interval)]
+    poll_interval: Option<Duration>,
+    /// Watch only this process; may be repeated [default: every JVM in sight]
+    #[arg(long, value_name = "PID")]
+    pid: Vec<Pids>,
+    #[command(flatten)]
+    watch: WatchFlags,
+    /// off, error, warn, info or debug [default: info]
+    #[arg(long, value_name = "LEVEL", value_parser = values::log_level)]
+    log_level: Option<LevelFilter>,
+}
+
+pub struct Settings {
+    pub listen: ListenAddress,
+    pub poll_interval: Duration,
+    pub log_level: LevelFilter,
+    pub watch: WatchOptions,
+}
+
+impl ServeFlags {
+    pub fn settings(self) -> Result<Settings, SettingsError> {
+        let mut layers = Layers::read(self.watch.config.as_deref())?;
+        let listen = layers.pick(self.listen, "web_listen_address", str::parse)?;
+        let poll_interval = layers.pick(self.poll_interval, "poll_interval", values::interval)?;
+        let log_level = layers.pick(self.log_level, "log_level", values::log_level)?;
+        let pids = self.pid.into_iter().reduce(Pids::and);
+        let pids = layers.pick(pids, "pid", str::parse)?.unwrap_or_default();
+        let watch = self.watch.over(&mut layers, pids)?;
+        layers.refuse_the_rest()?;
+        Ok(Settings {
+            listen: listen.unwrap_or_default(),
+            poll_interval: poll_interval.unwrap_or(Duration::from_secs(5)),
+            log_level: log_level.unwrap_or(LevelFilter::Info),
+            watch,
+        })
+    }
+}
+
+impl WatchFlags {
+    /// What the daemon would watch with these flags, and the same variables and file.
+    pub fn options(self) -> Result<WatchOptions, SettingsError> {
+        Ok(ServeFlags { watch: self, ..ServeFlags::default() }.settings()?.watch)
+    }
+
+    fn over(self, layers: &mut Layers, pids: Pids) -> Result<WatchOptions, SettingsError> {
+        let procfs = layers.pick(self.procfs, "path_procfs", str::parse)?;
+        let cpu_limit = layers.pick(self.cpu_limit, "cpu_limit", str::parse)?;
+        let smaps_budget = layers.pick(self.smaps_budget, "smaps_budget", values::share)?;
+        Ok(WatchOptions {
+            procfs: procfs.unwrap_or_else(|| "/proc".into()),
+            pids: pids.0.into_iter().collect(),
+            node: layers.pick(self.node, "node", values::switch)?.unwrap_or(false),
+            name: layers.pick(self.jvm_name, "jvm_name", values::name)?,
+            jdk: layers.pick(self.jdk, "jdk", str::parse)?,
+            memory_limit: layers.pick(self.memory_limit, "memory_limit", values::memory_limit)?,
+            cpu_limit: cpu_limit.map(|Cpus(cpus)| cpus),
+            smaps_budget: smaps_budget.unwrap_or(0.0001),
+        })
+    }
+}

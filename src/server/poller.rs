@@ -1,0 +1,43 @@
+//! Polls on a thread of its own, so that no read can hold back a scrape.
+
+use std::sync::Arc;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use tokio::sync::{oneshot, watch};
+
+use super::ServeError;
+use super::journal::Journal;
+use super::routes::Site;
+use crate::observe::Watcher;
+use crate::report::Snapshot;
+
+/// How long a poll waits for a JVM whose files do not answer.
+const DEADLINE: Duration = Duration::from_secs(3);
+
+/// The last poll. The channel closes only if the poller panics.
+pub type Latest = watch::Receiver<Arc<Site>>;
+
+/// Returns once the first poll is done.
+pub async fn start(mut watcher: Watcher, interval: Duration) -> Result<Latest, ServeError> {
+    let (started, latest) = oneshot::channel();
+    thread::Builder::new().name("poller".into()).spawn(move || {
+        let mut journal = Journal::default();
+        let mut poll = || {
+            let began = Instant::now();
+            let snapshot = Snapshot::of(watcher.poll(DEADLINE), began.elapsed());
+            journal.record(&snapshot);
+            (Arc::new(Site::of(snapshot)), began)
+        };
+        let (site, mut began) = poll();
+        let (sender, receiver) = watch::channel(site);
+        let _ = started.send(receiver);
+        while !sender.is_closed() {
+            thread::sleep(interval.saturating_sub(began.elapsed()));
+            let site;
+            (site, began) = poll();
+            sender.send_replace(site);
+        }
+    })?;
+    latest.await.map_err(|_| ServeError::PollerEnded)
+}

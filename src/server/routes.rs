@@ -1,0 +1,145 @@
+//! The answer to each request.
+
+use std::io::Write;
+use std::sync::OnceLock;
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use http_body_util::Full;
+use hyper::body::Bytes;
+use hyper::header::{self, HeaderMap, HeaderName, HeaderValue};
+use hyper::{Method, Request, StatusCode};
+
+use crate::present::{json, metrics, page};
+use crate::report::Snapshot;
+
+type Response = hyper::Response<Full<Bytes>>;
+
+const TEXT: &str = "text/plain; charset=utf-8";
+const METRICS: &str = "text/plain; version=0.0.4; charset=utf-8";
+const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; \
+                      form-action 'none'; frame-ancestors 'none'";
+
+/// Below this, as in a sidecar, compressing would cost more than all the rest of a scrape.
+const SMALLEST_GZIPPED: usize = 32 * 1024;
+
+/// One poll's documents. Each is rendered when first asked for, and only once.
+pub struct Site {
+    snapshot: Snapshot,
+    metrics: OnceLock<Document>,
+    json: OnceLock<Document>,
+    page: OnceLock<Document>,
+}
+
+impl Site {
+    pub fn of(snapshot: Snapshot) -> Self {
+        Self { snapshot, metrics: OnceLock::new(), json: OnceLock::new(), page: OnceLock::new() }
+    }
+
+    pub fn answer<B>(&self, request: &Request<B>) -> Response {
+        let snapshot = &self.snapshot;
+        let (document, render): (_, fn(&Snapshot) -> Document) = match request.uri().path() {
+            _ if !matches!(*request.method(), Method::GET | Method::HEAD) => {
+                let refusal = text(StatusCode::METHOD_NOT_ALLOWED, "Only GET and HEAD work.\n");
+                return with(refusal, header::ALLOW, "GET, HEAD");
+            }
+            "/healthz" => return text(StatusCode::OK, "ok\n"),
+            "/metrics" => (&self.metrics, |all| Document::new(METRICS, metrics::render(all))),
+            "/report.json" => (&self.json, |all| {
+                Document::new("application/json", json::render_all(&all.reports))
+            }),
+            "/" => (&self.page, |all| Document::new("text/html; charset=utf-8", page::render(all))),
+            _ => {
+                return text(StatusCode::NOT_FOUND, "Try /, /metrics, /report.json or /healthz.\n");
+            }
+        };
+        document.get_or_init(|| render(snapshot)).response(request.headers())
+    }
+}
+
+struct Document {
+    content_type: &'static str,
+    plain: Bytes,
+    gzipped: OnceLock<Bytes>,
+}
+
+impl Document {
+    fn new(content_type: &'static str, body: impl Into<Bytes>) -> Self {
+        Self { content_type, plain: body.into(), gzipped: OnceLock::new() }
+    }
+
+    fn response(&self, request: &HeaderMap) -> Response {
+        let mut offers =
+            request.get_all(header::ACCEPT_ENCODING).iter().flat_map(HeaderValue::to_str);
+        let response = if self.plain.len() >= SMALLEST_GZIPPED && offers.any(accepts_gzip) {
+            let body = self.gzipped.get_or_init(|| gzip(&self.plain)).clone();
+            with(response(self.content_type, body), header::CONTENT_ENCODING, "gzip")
+        } else {
+            response(self.content_type, self.plain.clone())
+        };
+        with(response, header::VARY, "Accept-Encoding")
+    }
+}
+
+fn text(status: StatusCode, body: &'static str) -> Response {
+    let mut response = response(TEXT, body.into());
+    *response.status_mut() = status;
+    response
+}
+
+fn response(content_type: &'static str, body: Bytes) -> Response {
+    let headers = [
+        (header::CONTENT_TYPE, content_type),
+        (header::CONTENT_SECURITY_POLICY, POLICY),
+        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+    ];
+    let bare = Response::new(Full::new(body));
+    headers.into_iter().fold(bare, |response, (name, value)| with(response, name, value))
+}
+
+fn with(mut response: Response, name: HeaderName, value: &'static str) -> Response {
+    response.headers_mut().insert(name, HeaderValue::from_static(value));
+    response
+}
+
+/// A weight of zero, as in `gzip;q=0`, is a refusal.
+fn accepts_gzip(accept_encoding: &str) -> bool {
+    accept_encoding.split(',').any(|offer| {
+        let (coding, weight) = offer.split_once(';').unwrap_or((offer, "q=1"));
+        let weight = weight.split_once('=').and_then(|(_, q)| q.trim().parse::<f32>().ok());
+        coding.trim().eq_ignore_ascii_case("gzip") && weight.is_some_and(|weight| weight > 0.0)
+    })
+}
+
+fn gzip(plain: &[u8]) -> Bytes {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+    let gzipped = encoder.write_all(plain).and_then(|()| encoder.finish());
+    gzipped.expect("writing to memory succeeds").into()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::accepts_gzip;
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn only_an_offer_of_gzip_counts(
+            others in "[ -fh-~&&[^G]]{0,30}",
+            offer in " ?(gzip|GZIP)( ?; ?q=(1|0\\.[0-9]?[1-9]))?",
+            refusal in " ?gzip ?; ?q=0(\\.0{0,3})?",
+        ) {
+            let among_others = |ours| accepts_gzip(&format!("{others},{ours},{others}"));
+            prop_assert!(among_others(offer));
+            prop_assert!(!among_others(refusal));
+        }
+    }
+}
