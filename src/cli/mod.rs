@@ -3,10 +3,11 @@
 mod check;
 mod explain;
 mod predict;
+mod reference;
 mod serve;
 mod settings;
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand, ValueEnum};
@@ -34,6 +35,8 @@ enum Command {
     Predict(predict::Args),
     /// Check the JVMs in Kubernetes and Compose files
     Check(check::Args),
+    /// Print the reference for the metrics or the findings, in Markdown
+    Reference(reference::Args),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -56,6 +59,7 @@ pub fn run() -> ExitCode {
         Command::Explain(args) => explain::run(args),
         Command::Predict(args) => predict::run(args),
         Command::Check(args) => check::run(args),
+        Command::Reference(args) => reference::run(args),
     };
     outcome.unwrap_or_else(|error| {
         eprintln!("jvmfit: {error}");
@@ -67,6 +71,11 @@ pub fn run() -> ExitCode {
 fn exit_code(reports: &[Report], fail_on: Severity) -> ExitCode {
     let mut findings = reports.iter().flat_map(|report| &report.findings);
     ExitCode::from(u8::from(findings.any(|finding| finding.severity >= fail_on)))
+}
+
+/// Whether standard output is a terminal whose user has not set `NO_COLOR`.
+fn has_colour() -> bool {
+    io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }
 
 /// Writes to standard output. A reader that stops early, like `head`, is no error.

@@ -1,10 +1,184 @@
 //! `jvmfit predict`.
 
-use super::Outcome;
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{ErrorKind, Read};
+use std::path::Path;
+
+use super::{Format, Outcome, exit_code, has_colour, print};
+use crate::facts::{MemoryLimit, Observed, Origin, Spelling, Subject, Vm};
+use crate::findings::Severity;
+use crate::jvm::{Cgroup, CgroupLayout, Invocation, Jdk, Launch, Machine};
+use crate::model;
+use crate::present::{json, printable, text};
+use crate::report::Report;
+use crate::units::{Bytes, Cpus, GIB, Limit, MIB, Size};
+
+const ASSUMED_HOST_MEMORY: Bytes = Bytes(64 * GIB);
+const ASSUMED_HOST_CPUS: u32 = 8;
+const MAX_OPTIONS_FILE: Bytes = Bytes(MIB);
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(
+    after_help = "Example: jvmfit predict --jdk 17 --memory 2Gi --cpus 2 -- -XX:MaxRAMPercentage=75"
+)]
+pub struct Args {
+    /// The JDK: 8, 8u472, 1.8.0_472, 17 or 17.0.18. A bare release means its newest known update
+    #[arg(long, value_name = "VERSION")]
+    jdk: Option<Jdk>,
+    /// The container's memory limit, such as 512Mi or 2g
+    #[arg(long, value_name = "SIZE", value_parser = above_zero)]
+    memory: Option<Size>,
+    /// The container's CPU limit, such as 1.5 or 500m
+    #[arg(long)]
+    cpus: Option<Cpus>,
+    /// The container's CPU shares: 1024 for each CPU that Kubernetes requests
+    #[arg(long, value_name = "SHARES")]
+    cpu_shares: Option<u64>,
+    /// The host's RAM
+    #[arg(long, value_name = "SIZE", value_parser = above_zero)]
+    host_memory: Option<Size>,
+    /// The host's CPUs
+    #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(u32).range(1..=65536))]
+    host_cpus: Option<u32>,
+    /// A variable in the JVM's environment; may be repeated
+    #[arg(long, value_name = "NAME=VALUE")]
+    env: Vec<OsString>,
+    /// The cgroup layout [default: v2]
+    #[arg(long, value_name = "LAYOUT")]
+    cgroup: Option<CgroupLayout>,
+    /// Text for people, or JSON
+    #[arg(long, default_value = "text")]
+    format: Format,
+    /// What follows `java`; the main class may be left out
+    #[arg(last = true)]
+    args: Vec<OsString>,
+}
 
-pub fn run(_args: Args) -> Outcome {
-    Err("not built yet".into())
+fn above_zero(text: &str) -> Result<Size, String> {
+    let size = text.parse::<Size>().map_err(|error| error.to_string())?;
+    if size.bytes.0 == 0 { Err("the size must be above zero".to_owned()) } else { Ok(size) }
+}
+
+pub fn run(args: Args) -> Outcome {
+    let report = Report::of(args.subject()?);
+    print(&match args.format {
+        Format::Text => text::render(&report, has_colour()),
+        Format::Json => json::render(&report),
+    })?;
+    Ok(exit_code(&[report], Severity::Error))
+}
+
+impl Args {
+    fn subject(&self) -> Result<Subject, String> {
+        let (invocation, machine) = (self.invocation()?, self.machine());
+        let launch = match self.jdk {
+            Some(jdk) => launch(jdk, &invocation)?,
+            None => newest_that_starts(&invocation, &machine)?,
+        };
+        let decimal = self.memory.as_ref().and_then(|size| size.decimal.clone());
+        let spelling = decimal.map_or(Spelling::Plain, Spelling::Decimal);
+        Ok(Subject {
+            origin: Origin::Prediction,
+            vm: Vm::HotSpot,
+            assumptions: self.assumptions(launch.jdk, &machine),
+            launches: [launch].into(),
+            machines: [machine].into(),
+            limit: Some(MemoryLimit { value: self.limit(), source: "--memory", spelling }),
+            in_container: self.memory.is_some()
+                || self.cpus.is_some()
+                || self.cpu_shares.is_some()
+                || self.cgroup.is_some(),
+            inputs: Vec::new(),
+            observed: Observed::default(),
+        })
+    }
+
+    fn invocation(&self) -> Result<Invocation, String> {
+        let variable = |pair: &OsString| {
+            let pair = pair.to_string_lossy();
+            // Without a name the whole text may be a secret, so the error does not repeat it.
+            let (name, value) = pair.split_once('=').ok_or("--env takes NAME=VALUE")?;
+            Ok((name.to_owned(), value.to_owned()))
+        };
+        // As with `docker run --env`, the last of a name wins.
+        let env = self.env.iter().rev().map(variable).collect::<Result<_, String>>()?;
+        let mut args: Vec<String> =
+            self.args.iter().map(|arg| arg.to_string_lossy().into()).collect();
+        // A pasted command line starts with the launcher, which would be read as the main class.
+        if args.first().is_some_and(|first| Path::new(first).ends_with("java")) {
+            args.remove(0);
+        }
+        Ok(Invocation { args, env, unseen: Vec::new() })
+    }
+
+    fn limit(&self) -> Limit {
+        self.memory.as_ref().map_or(Limit::Unlimited, |size| Limit::At(size.bytes))
+    }
+
+    fn machine(&self) -> Machine {
+        let (limit, quota) =
+            (self.limit().bytes().unwrap_or_default(), self.cpus.map(|cpus| cpus.0));
+        let roomy_memory = ASSUMED_HOST_MEMORY.max(limit.saturating_add(limit));
+        let enough_cpus = ASSUMED_HOST_CPUS.max(quota.unwrap_or_default().ceil() as u32);
+        let layout = self.cgroup.unwrap_or(CgroupLayout::V2);
+        Machine {
+            host_memory: self.host_memory.as_ref().map_or(roomy_memory, |size| size.bytes),
+            host_cpus: self.host_cpus.unwrap_or(enough_cpus),
+            address_space: Limit::Unlimited,
+            is_x86_64: true,
+            cgroup: Some(Cgroup::laid_out(layout, self.limit(), quota, self.cpu_shares)),
+        }
+    }
+
+    /// What stands in for each flag that was not given.
+    fn assumptions(&self, jdk: Jdk, machine: &Machine) -> Vec<String> {
+        let Machine { host_memory, host_cpus, .. } = machine;
+        let assumed = [
+            (self.jdk.is_none(), format!("The JDK is {jdk} (--jdk).")),
+            (self.memory.is_none(), "There is no memory limit (--memory).".to_owned()),
+            (self.cpus.is_none(), "There is no CPU limit (--cpus).".to_owned()),
+            (self.host_memory.is_none(), format!("The host has {host_memory} (--host-memory).")),
+            (self.host_cpus.is_none(), format!("The host has {host_cpus} CPUs (--host-cpus).")),
+            (self.cgroup.is_none(), "The layout is cgroup v2 (--cgroup).".to_owned()),
+        ];
+        assumed.into_iter().filter_map(|(is_missing, text)| is_missing.then_some(text)).collect()
+    }
+}
+
+/// The newest long-term release that starts with these options, or else the newest.
+fn newest_that_starts(invocation: &Invocation, machine: &Machine) -> Result<Launch, String> {
+    let releases = Jdk::long_term_releases();
+    for jdk in releases.into_iter().rev() {
+        let launch = launch(jdk, invocation)?;
+        if model::start(&launch, machine).heap.is_ok() {
+            return Ok(launch);
+        }
+    }
+    launch(releases[releases.len() - 1], invocation)
+}
+
+/// Fails if an options file cannot be read: the answer would be a guess.
+fn launch(jdk: Jdk, invocation: &Invocation) -> Result<Launch, String> {
+    let mut failure = None;
+    let launch = Launch::parse(jdk, invocation, &mut |path| {
+        read_options_file(path).map(Some).map_err(|error| {
+            let why = format!("cannot read {}: {error}", printable(&path.to_string_lossy()));
+            failure.get_or_insert(why).clone()
+        })
+    });
+    failure.map_or(Ok(launch), Err)
+}
+
+fn read_options_file(path: &Path) -> std::io::Result<Vec<u8>> {
+    if !path.metadata()?.is_file() {
+        return Err(std::io::Error::other("it is not a regular file"));
+    }
+    let mut bytes = Vec::new();
+    File::open(path)?.take(MAX_OPTIONS_FILE.0 + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > MAX_OPTIONS_FILE.0 {
+        let why = format!("it is larger than {MAX_OPTIONS_FILE}");
+        return Err(std::io::Error::new(ErrorKind::FileTooLarge, why));
+    }
+    Ok(bytes)
 }

@@ -10,7 +10,7 @@ mod phrase;
 mod reporting;
 mod sizing;
 
-pub use phrase::{heap_flags, percent};
+pub use phrase::{cite, heap_flags, percent};
 
 use crate::facts::Subject;
 use crate::figures::{Figures, Worlds};

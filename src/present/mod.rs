@@ -3,6 +3,9 @@
 pub mod json;
 pub mod metrics;
 pub mod page;
+pub mod reference;
+mod story;
+pub mod text;
 
 /// `text` with whatever could steer a terminal or reorder a line written as an escape.
 pub fn printable(text: &str) -> String {

@@ -1,1 +1,6 @@
-//! Tests of predict.
+//! `jvmfit predict`, and through it the findings that need no running JVM.
+
+mod command;
+mod findings;
+mod reference;
+mod reports;

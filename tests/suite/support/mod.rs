@@ -3,6 +3,7 @@
 mod docker;
 mod exporter;
 mod java;
+mod predict;
 mod process;
 mod scrape;
 
@@ -14,6 +15,7 @@ use std::time::{Duration, Instant};
 pub use docker::*;
 pub use exporter::*;
 pub use java::*;
+pub use predict::*;
 pub use process::*;
 pub use scrape::*;
 

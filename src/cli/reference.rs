@@ -1,0 +1,25 @@
+//! `jvmfit reference`.
+
+use std::process::ExitCode;
+
+use super::{Outcome, print};
+use crate::present::reference;
+
+#[derive(clap::Args)]
+pub struct Args {
+    page: Page,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Page {
+    Metrics,
+    Findings,
+}
+
+pub fn run(args: Args) -> Outcome {
+    print(&match args.page {
+        Page::Metrics => reference::metrics(),
+        Page::Findings => reference::findings(),
+    })?;
+    Ok(ExitCode::SUCCESS)
+}

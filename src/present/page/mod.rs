@@ -1,0 +1,73 @@
+//! The page at `/`. It is whole in itself and has no scripts.
+
+use super::printable;
+use super::story::{Bar, Row, Story};
+use crate::findings::Severity;
+use crate::report::{Report, Snapshot};
+
+const NO_JVM: &str = "<section><h2>No JVM in sight</h2><p>jvmfit must share the JVM's PID \
+    namespace: set <code>shareProcessNamespace: true</code> in the pod, or run it with \
+    <code>--pid=container:NAME</code> in Docker.</p></section>";
+
+pub fn render(snapshot: &Snapshot) -> String {
+    let mut reports: Vec<&Report> = snapshot.reports.iter().collect();
+    let worst = |report: &Report| report.findings.first().map_or(Severity::Info, |it| it.severity);
+    reports.sort_by_key(|report| std::cmp::Reverse(worst(report)));
+    let sections: String = reports.into_iter().map(section).collect();
+    format!(
+        include_str!("frame.html"),
+        style = include_str!("style.css"),
+        version = env!("CARGO_PKG_VERSION"),
+        sections = if sections.is_empty() { NO_JVM } else { &sections },
+    )
+}
+
+fn section(report: &Report) -> String {
+    let story = Story::of(report);
+    let findings = report.findings.iter().map(|finding| {
+        note(finding.severity.id(), Some(finding.id), &finding.message, Some(&finding.fix))
+    });
+    let unknowns = story.unknowns.iter().map(|it| note("unknown", None, &it.why, Some(it.cure)));
+    let assumptions = report.assumptions().map(|text| note("assumed", None, text, None));
+    format!(
+        "<section><h2>{} <small>{}</small></h2>\n{}<table>\n{}</table><ul>\n{}</ul></section>\n",
+        escape(story.title),
+        escape(&story.traits.join(" · ")),
+        story.bar.as_ref().map(figure).unwrap_or_default(),
+        story.rows.iter().map(table_row).collect::<String>(),
+        findings.chain(unknowns).chain(assumptions).collect::<String>(),
+    )
+}
+
+fn figure(bar: &Bar) -> String {
+    let (mut cells, mut legend) = (String::new(), String::new());
+    for (part, size) in &bar.parts {
+        let (name, width) = (part.name(), size.share_of(bar.total()) * 100.0);
+        cells += &format!(r#"<i class="{name}" style="width:{width:.2}%"></i>"#);
+        legend += &format!(r#"<span><i class="{name}"></i>{name} <b>{size}</b></span> "#);
+    }
+    let marker = bar.limit.map(|limit| {
+        let share = limit.share_of(bar.total());
+        let (side, left) = (if share < 0.5 { "after" } else { "before" }, share * 100.0);
+        format!(r#"<div class="limit" style="left:{left:.2}%"><b class="{side}">limit {limit}</b></div>"#)
+    });
+    let marker = marker.unwrap_or_default();
+    format!(
+        "<figure><div class=\"bar\">{cells}{marker}</div><figcaption>{legend}</figcaption></figure>\n"
+    )
+}
+
+fn table_row(Row { label, value, why }: &Row) -> String {
+    format!("<tr><th>{label}</th><td>{}</td><td>{}</td></tr>\n", escape(value), escape(why))
+}
+
+fn note(kind: &str, id: Option<&str>, text: &str, fix: Option<&str>) -> String {
+    let id = id.map(|id| format!("<code>{id}</code> ")).unwrap_or_default();
+    let fix = fix.map(|fix| format!("<p><b>Fix:</b> {}</p>", escape(fix))).unwrap_or_default();
+    format!("<li class=\"{kind}\"><em>{kind}</em><div>{id}{}{fix}</div></li>\n", escape(text))
+}
+
+/// For an element's content. No text of a JVM's goes into an attribute.
+fn escape(text: &str) -> String {
+    printable(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+}
