@@ -7,6 +7,9 @@ pub mod reference;
 mod story;
 pub mod text;
 
+pub const NO_JVM: &str = "No JVM is in sight. From another container, share the JVM's PID namespace: \
+    shareProcessNamespace: true in a pod, or --pid=container:NAME in Docker.";
+
 /// `text` with whatever could steer a terminal or reorder a line written as an escape.
 pub fn printable(text: &str) -> String {
     let is_unsafe =

@@ -1,24 +1,23 @@
 //! The page at `/`. It is whole in itself and has no scripts.
 
-use super::printable;
 use super::story::{Bar, Row, Story};
+use super::{NO_JVM, printable};
 use crate::findings::Severity;
 use crate::report::{Report, Snapshot};
-
-const NO_JVM: &str = "<section><h2>No JVM in sight</h2><p>jvmfit must share the JVM's PID \
-    namespace: set <code>shareProcessNamespace: true</code> in the pod, or run it with \
-    <code>--pid=container:NAME</code> in Docker.</p></section>";
 
 pub fn render(snapshot: &Snapshot) -> String {
     let mut reports: Vec<&Report> = snapshot.reports.iter().collect();
     let worst = |report: &Report| report.findings.first().map_or(Severity::Info, |it| it.severity);
     reports.sort_by_key(|report| std::cmp::Reverse(worst(report)));
-    let sections: String = reports.into_iter().map(section).collect();
+    let sections: String = match reports.is_empty() {
+        true => format!("<section>{NO_JVM}</section>\n"),
+        false => reports.into_iter().map(section).collect(),
+    };
     format!(
         include_str!("frame.html"),
         style = include_str!("style.css"),
         version = env!("CARGO_PKG_VERSION"),
-        sections = if sections.is_empty() { NO_JVM } else { &sections },
+        sections = sections,
     )
 }
 
