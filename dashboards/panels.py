@@ -1,0 +1,120 @@
+"""The kinds of panel and variable that the dashboards are made of, built with Grafana's SDK."""
+
+from string import ascii_uppercase
+from typing import NamedTuple, TypeVar
+
+from grafana_foundation_sdk.builders import common, dashboard, prometheus, stat, table, timeseries
+from grafana_foundation_sdk.models import common as style
+from grafana_foundation_sdk.models import dashboard as model
+from grafana_foundation_sdk.models.prometheus import PromQueryFormat
+
+SOURCE = style.DataSourceRef("prometheus", "${datasource}")
+
+Panel = TypeVar("Panel", stat.Panel, table.Panel, timeseries.Panel)
+Properties = dict[str, object]
+
+
+class Column(NamedTuple):
+    title: str
+    expr: str
+    properties: Properties
+
+
+def board(uid: str, title: str, description: str) -> dashboard.Dashboard:
+    others = dashboard.DashboardLink("jvmfit").type(model.DashboardLinkType.DASHBOARDS)
+    return (
+        dashboard.Dashboard(title)
+        .uid(uid)
+        .description(description)
+        .tags(["jvmfit"])
+        .time("now-1h", "now")
+        .refresh("30s")
+        .tooltip(model.DashboardCursorSync.CROSSHAIR)
+        .link(others.tags(["jvmfit"]).keep_time(True))
+        .with_variable(dashboard.DatasourceVariable("datasource").type("prometheus"))
+        .with_variable(any_of(variable("job", "label_values(jvmfit_jvms, job)")))
+    )
+
+
+def variable(name: str, query: str) -> dashboard.QueryVariable:
+    return (
+        dashboard.QueryVariable(name)
+        .datasource(SOURCE)
+        .query(query)
+        .refresh(model.VariableRefresh.ON_TIME_RANGE_CHANGED)
+        .sort(model.VariableSort.ALPHABETICAL_ASC)
+    )
+
+
+def any_of(choice: dashboard.QueryVariable) -> dashboard.QueryVariable:
+    everything = model.VariableOption(text="All", value="$__all")
+    return choice.multi(True).include_all(True).all_value(".*").current(everything)
+
+
+def colours(base: str, *steps: tuple[float, str]) -> dashboard.ThresholdsConfig:
+    """`base` below the first step, then each step's colour from its value upwards."""
+    thresholds = [model.Threshold(value, colour) for value, colour in [(None, base), *steps]]
+    return dashboard.ThresholdsConfig().mode(model.ThresholdsMode.ABSOLUTE).steps(thresholds)
+
+
+def figure(title: str, description: str, expr: str, unit: str = "bytes") -> stat.Panel:
+    return (
+        titled(stat.Panel(), title, description, width=4, height=4)
+        .with_target(query(0, expr).instant().legend_format("{{jvm}}"))
+        .reduce_options(common.ReduceDataOptions().calcs(["lastNotNull"]))
+        .graph_mode(style.BigValueGraphMode.NONE)
+        .thresholds(colours("text"))
+        .unit(unit)
+        .decimals(2 if unit == "bytes" else 0)
+        .no_value("unknown")
+    )
+
+
+def graph(title: str, description: str, lines: dict[str, str], unit: str = "bytes") -> timeseries.Panel:
+    """`lines` maps a legend to its query."""
+    panel = titled(timeseries.Panel(), title, description, width=12, height=8)
+    for index, (legend, expr) in enumerate(lines.items()):
+        panel.with_target(query(index, expr).range().legend_format(legend))
+    legend_options = common.VizLegendOptions().show_legend(True).calcs(["lastNotNull"])
+    return (
+        panel.unit(unit)
+        .min(0)
+        .legend(legend_options.display_mode(style.LegendDisplayMode.LIST))
+        .tooltip(common.VizTooltipOptions().mode(style.TooltipDisplayMode.MULTI))
+    )
+
+
+def listing(
+    title: str, description: str, columns: list[Column], labels: dict[str, Properties]
+) -> table.Panel:
+    """A row for each set of labels. Shows `labels` in their order, then the titled columns."""
+    panel = titled(table.Panel(), title, description, width=12, height=8).unit("none")
+    # Grafana tells value fields apart by their query only where there are several.
+    fields = [f"Value #{ref}" for ref in ascii_uppercase] if len(columns) > 1 else ["Value"]
+    names = {field: column.title for field, column in zip(fields, columns) if column.title}
+    for index, column in enumerate(columns):
+        panel.with_target(query(index, column.expr).instant().format(PromQueryFormat.TABLE))
+    shown = [*labels, *names]
+    steps = {
+        "merge": {},
+        "filterFieldsByName": {"include": {"names": shown}},
+        "organize": {"indexByName": {name: shown.index(name) for name in shown}, "renameByName": names},
+    }
+    for step, options in steps.items():
+        panel.with_transformation(model.DataTransformerConfig(step, options=options))
+    for name, properties in (labels | {column.title: column.properties for column in columns}).items():
+        if properties:
+            panel.override_by_name(name, [model.DynamicConfigValue(*pair) for pair in properties.items()])
+    return panel
+
+
+def sorted_by(name: str, descending: bool = False) -> list[common.TableSortByFieldState]:
+    return [common.TableSortByFieldState().display_name(name).desc(descending)]
+
+
+def titled(panel: Panel, title: str, description: str, width: int, height: int) -> Panel:
+    return panel.title(title).description(description).datasource(SOURCE).span(width).height(height)
+
+
+def query(index: int, expr: str) -> prometheus.Dataquery:
+    return prometheus.Dataquery().datasource(SOURCE).ref_id(ascii_uppercase[index]).expr(expr)

@@ -1,0 +1,24 @@
+{{/* It always holds "jvmfit", by which the alert JvmfitDown knows the job. */}}
+{{- define "jvmfit.name" -}}
+{{ if contains "jvmfit" .Release.Name }}{{ .Release.Name }}{{ else }}{{ .Release.Name }}-jvmfit{{ end }}
+{{- end }}
+
+{{- define "jvmfit.selector" -}}
+app.kubernetes.io/name: jvmfit
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end }}
+
+{{/* Takes the root context, a suffix for the name, and more labels. */}}
+{{- define "jvmfit.metadata" -}}
+{{- $root := index . 0 -}}
+metadata:
+  name: {{ include "jvmfit.name" $root }}{{ index . 1 }}
+  namespace: {{ $root.Release.Namespace | quote }}
+  labels:
+    {{- include "jvmfit.selector" $root | nindent 4 }}
+    app.kubernetes.io/version: {{ $root.Chart.AppVersion | quote }}
+    app.kubernetes.io/managed-by: {{ $root.Release.Service }}
+    {{- range $name, $value := index . 2 }}
+    {{ $name }}: {{ $value | quote }}
+    {{- end }}
+{{- end }}
