@@ -116,6 +116,11 @@ fn explain_blindness(world: &World<'_>, jdk: Option<Jdk>) -> Option<(String, Str
             let why = format!("{} turns container support off", cite(switch));
             return Some((why, format!("Delete {}", switch.text)));
         }
+        Blindness::BehindHigherLimit => {
+            let why =
+                "it is on a parent cgroup, and the JVM goes by its own, higher one".to_owned();
+            return Some((why, "Lower the container's own limit to the parent's".to_owned()));
+        }
         Blindness::NotMounted => {
             let why = "it finds no usable cgroup files under /sys/fs/cgroup".to_owned();
             return Some((why, "Mount them there, with the cpu and memory controllers".to_owned()));

@@ -36,6 +36,9 @@ const NEWEST: [Jdk; 21] = [
 
 const LONG_TERM: [u16; 5] = [8, 11, 17, 21, 25];
 
+/// Feature releases of which no build has been recorded.
+const UNRECORDED: [u16; 7] = [12, 13, 14, 15, 16, 18, 19];
+
 impl Jdk {
     pub const fn new(feature: u16, update: u16) -> Self {
         Self { feature, update }
@@ -49,6 +52,18 @@ impl Jdk {
     /// What a JDK of unknown version is taken to be one of, oldest first.
     pub fn long_term_releases() -> [Self; 5] {
         LONG_TERM.map(Self::newest_of)
+    }
+
+    /// The release that the model takes this one for, if this one came after all that it knows.
+    pub fn newest_known_before(self) -> Option<Self> {
+        NEWEST
+            .into_iter()
+            .rfind(|known| known.feature <= self.feature)
+            .filter(|known| *known < self)
+    }
+
+    pub fn is_recorded(self) -> bool {
+        !UNRECORDED.contains(&self.feature)
     }
 
     /// Reads the version that a running JVM states, where a bare `21` is the first update.

@@ -1,20 +1,55 @@
 //! What HotSpot makes of its options and its machine. Pure: no I/O, and no input from the JVM's
 //! own sizes.
 
+mod aggressive;
+mod align;
+mod assumptions;
+mod cms;
+mod epsilon;
+mod ergonomics;
 pub mod footprint;
+mod g1;
+mod generations;
+mod inputs;
 mod outcome;
+mod parallel;
+mod selection;
+mod serial;
+mod shenandoah;
+mod sizes;
+mod view;
+mod zgc;
 
 pub use outcome::*;
 
-use crate::jvm::{Launch, Machine};
+use crate::jvm::{Collector, Launch, Machine};
+use inputs::Inputs;
+use view::Sight;
 
 /// Starts the JVM, on paper.
-pub fn start(_launch: &Launch, machine: &Machine) -> Start {
-    let view = View {
-        memory: machine.host_memory,
-        sees_limit: false,
-        processors: machine.host_cpus,
-        blindness: None,
-    };
-    Start { view, heap: Err(Refusal::Defect), assumptions: Vec::new() }
+pub fn start(launch: &Launch, machine: &Machine) -> Start {
+    let sight = Sight::of(launch, machine);
+    Start {
+        heap: heap(launch, &sight),
+        assumptions: assumptions::of(launch, machine, &sight.view),
+        view: sight.view,
+    }
+}
+
+fn heap(launch: &Launch, sight: &Sight) -> Result<Heap, Refusal> {
+    if launch.fatal_defect().is_some() {
+        return Err(Refusal::Defect);
+    }
+    let launch = &aggressive::expand(launch, sight)?;
+    let inputs = Inputs { launch, sight, collector: selection::collector(launch, sight)? };
+    inputs.check_free_ratios()?;
+    match inputs.collector.value {
+        Collector::Serial => serial::heap(&inputs),
+        Collector::Parallel => parallel::heap(&inputs),
+        Collector::Cms => cms::heap(&inputs),
+        Collector::G1 => g1::heap(&inputs),
+        Collector::Zgc => zgc::heap(&inputs),
+        Collector::Shenandoah => shenandoah::heap(&inputs),
+        Collector::Epsilon => epsilon::heap(&inputs),
+    }
 }

@@ -33,6 +33,8 @@ pub enum Blindness {
     /// `/proc/cgroups` does not list the controllers that this JDK looks for.
     ControllersNotListed(Quirk),
     LimitOnAncestor(Quirk),
+    /// The limit is on a hidden ancestor, and every JDK stops at a higher one that it can see.
+    BehindHigherLimit,
     /// `-XX:-UseContainerSupport`.
     SwitchedOff,
     /// The cgroup files are not mounted where the JVM looks, or lack a controller.

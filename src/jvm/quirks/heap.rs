@@ -1,1 +1,71 @@
 //! Changes to how the heap is sized and reported.
+
+use super::Quirk;
+
+const fn since(feature: u16, bug: &'static str) -> Quirk {
+    Quirk { bug, since: feature, backports: &[] }
+}
+
+/// G1 replaces Parallel as the default on a server-class machine.
+pub const G1_ON_SERVERS: Quirk = since(9, "JEP 248");
+
+/// G1 is the default on every machine.
+pub const G1_EVERYWHERE: Quirk = since(27, "JEP 523");
+
+/// Turning the default collector off without naming another stops the JVM.
+pub const NEEDS_A_COLLECTOR: Quirk = since(9, "JDK-8068582");
+
+/// ParNew and CMS work only together.
+pub const PARNEW_TIED_TO_CMS: Quirk = since(9, "JEP 214");
+
+/// The permanent generation no longer takes a part of the compressed-oops range.
+pub const NO_PERMANENT_GENERATION: Quirk = since(8, "JEP 122");
+
+/// Sizes are aligned and made consistent before use, and written back to their flags.
+pub const ALIGNED_HEAP_FLAGS: Quirk = since(8, "JDK-8016309");
+
+/// The generations' initial sizes add up to the initial heap, and `NewSize` yields to that.
+pub const GENERATIONS_FIT_INITIAL_HEAP: Quirk = since(9, "JDK-8027643");
+
+/// Flags are checked against each other once ergonomics has run.
+pub const FLAG_CONSTRAINTS: Quirk = since(9, "JEP 245");
+
+/// `AggressiveHeap` acts after all options are read, not where it stands among them.
+pub const LATE_AGGRESSIVE_HEAP: Quirk =
+    Quirk { bug: "JDK-8179084", since: 9, backports: &[(8, 162)] };
+
+/// Any RAM flag lifts the 128 GiB and compressed-oops caps on the heap.
+pub const RAM_FLAGS_LIFT_CAPS: Quirk = since(13, "JDK-8222252");
+
+/// `MaxRAM` has no default of 128 GiB.
+pub const NO_IMPLICIT_MAX_RAM: Quirk = since(26, "JDK-8369346");
+
+/// `InitialRAMPercentage` is 0 by default, not 1.5625.
+pub const SMALLEST_INITIAL_HEAP: Quirk = since(26, "JDK-8371986");
+
+/// `OldSize` is gone, and the old generation needs only one unit of alignment beside `NewSize`.
+pub const NO_OLD_SIZE: Quirk = since(24, "JDK-8333962");
+
+/// The compressed-oops range loses 2 MiB to the card table only under collectors that have one.
+pub const OWN_HEAP_ALIGNMENT: Quirk = since(26, "?");
+
+/// Serial's eden can grow over the survivor spaces, and its reported max says so.
+pub const SERIAL_EDEN_GROWS: Quirk = since(26, "JDK-8368740");
+
+/// Parallel keeps `InitialSurvivorRatio` at or above `MinSurvivorRatio`.
+pub const ORDERED_SURVIVOR_RATIOS: Quirk = since(25, "?");
+
+/// G1's region size follows the maximum heap alone, and is rounded up.
+pub const G1_REGION_FROM_MAX: Quirk = since(15, "JDK-8241670");
+
+/// A G1 region may be 512 MiB, and the compressed-oops range leaves room for one.
+pub const G1_HUGE_REGIONS: Quirk = since(18, "JDK-8275056");
+
+/// That room is left only if `G1HeapRegionSize` is set.
+pub const G1_HUGE_REGIONS_ON_REQUEST: Quirk = since(25, "?");
+
+/// G1's free ratios are 0 and 100 by default.
+pub const G1_WIDE_FREE_RATIOS: Quirk = since(27, "?");
+
+/// ZGC has generations unless `ZGenerational` is turned off.
+pub const ZGC_GENERATIONAL: Quirk = since(23, "JEP 474");

@@ -18,7 +18,7 @@ pub struct Quirk {
     pub bug: &'static str,
     /// The first feature release that has it.
     since: u16,
-    /// `(feature, first update)`. A backport does not reach the releases in between.
+    /// `(feature, first update)`, oldest first. A backport does not reach the releases in between.
     backports: &'static [(u16, u16)],
 }
 
@@ -30,7 +30,7 @@ impl Quirk {
 
     /// The nearest release that has this change: an update of the same feature release if one does.
     pub fn first_after(&self, jdk: Jdk) -> Jdk {
-        let in_same_line = self.backports.iter().find(|(feature, _)| *feature == jdk.feature);
-        in_same_line.map_or(Jdk::new(self.since, 0), |&(feature, first)| Jdk::new(feature, first))
+        let backport = self.backports.iter().find(|(feature, _)| *feature >= jdk.feature);
+        backport.map_or(Jdk::new(self.since, 0), |&(feature, first)| Jdk::new(feature, first))
     }
 }

@@ -1,0 +1,83 @@
+//! What the sizing of a heap goes by, and the questions that every collector asks of it.
+
+use super::align::{LARGE_PAGE, PAGE};
+use super::view::Sight;
+use super::{Refusal, aggressive};
+use crate::jvm::quirks::{self, Quirk};
+use crate::jvm::{Collector, Flag, Launch, Setting, Source, Sourced};
+
+/// Larger numbers are read as this one. No heap comes near it, and a few of them still add up
+/// without overflow.
+pub const HUGE: u64 = 1 << 60;
+
+pub struct Inputs<'a> {
+    pub launch: &'a Launch,
+    pub sight: &'a Sight,
+    pub collector: Sourced<Collector>,
+}
+
+impl Inputs<'_> {
+    pub fn has(&self, quirk: Quirk) -> bool {
+        quirk.applies_to(self.launch.jdk)
+    }
+
+    /// A count or a size that was set.
+    pub fn number(&self, flag: Flag) -> Option<u64> {
+        self.launch.count(flag).map(|number| number.min(HUGE))
+    }
+
+    /// HotSpot's `FLAG_IS_CMDLINE`. Some sizes bind less if they come from a variable or a
+    /// `-XX:Flags` file.
+    pub fn is_on_command_line(&self, flag: Flag) -> bool {
+        self.launch.setting(flag).is_some_and(counts_as_command_line)
+            || aggressive::implies(self.launch, flag)
+    }
+
+    pub fn page(&self) -> u64 {
+        let is_large = self.launch.switch(Flag::UseTransparentHugePages) == Some(true)
+            && self.launch.switch(Flag::UseLargePages) != Some(false);
+        if is_large { LARGE_PAGE } else { PAGE }
+    }
+
+    /// The span of heap that one page of the card table covers.
+    pub fn card_table_alignment(&self) -> u64 {
+        let card = self.number(Flag::GCCardSizeInBytes).unwrap_or(512).clamp(1, PAGE);
+        (card * PAGE).max(self.page())
+    }
+
+    pub fn survivor_ratio(&self) -> u64 {
+        self.number(Flag::SurvivorRatio).unwrap_or(8)
+    }
+
+    pub fn is_adaptive(&self) -> bool {
+        self.launch.switch(Flag::UseAdaptiveSizePolicy) != Some(false)
+    }
+
+    pub fn check_free_ratios(&self) -> Result<(), Refusal> {
+        let are_wide = match self.collector.value {
+            Collector::Parallel => self.is_adaptive() && self.has(quirks::FLAG_CONSTRAINTS),
+            Collector::G1 => self.has(quirks::G1_WIDE_FREE_RATIOS),
+            _ => false,
+        };
+        let (default_min, default_max) = if are_wide { (0, 100) } else { (40, 70) };
+        let (min, max) = (self.number(Flag::MinHeapFreeRatio), self.number(Flag::MaxHeapFreeRatio));
+        if min.unwrap_or(default_min) <= max.unwrap_or(default_max) {
+            return Ok(());
+        }
+        let (flag, why) = match min {
+            Some(_) => (Flag::MinHeapFreeRatio, "is above MaxHeapFreeRatio"),
+            None => (Flag::MaxHeapFreeRatio, "is below MinHeapFreeRatio, which is 40 by default"),
+        };
+        Err(Refusal::BadValue { flag, why })
+    }
+}
+
+fn counts_as_command_line(setting: &Setting) -> bool {
+    let is_read_by_jvm = matches!(&setting.source, Source::Environment { variable }
+        if &**variable != "JDK_JAVA_OPTIONS");
+    match setting.text.strip_prefix("-XX:") {
+        Some(_) => setting.flag == Flag::MaxHeapSize || !is_read_by_jvm,
+        // `-Xms` and its kin count from anywhere. An entry of a flags file has no dash.
+        None => setting.text.starts_with('-'),
+    }
+}

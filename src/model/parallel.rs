@@ -1,0 +1,75 @@
+//! Parallel. It resizes the survivor spaces as it runs, so the maximum that JMX shows drifts.
+
+use super::align::{down, down_to_at_least_one};
+use super::generations::{GRAIN, Split, Wishes};
+use super::inputs::Inputs;
+use super::sizes::{Sizes, require};
+use super::{Heap, Pool, PoolRole, Refusal, ergonomics};
+use crate::jvm::{Flag, quirks};
+use crate::units::{Bytes, KIB, MIB};
+
+const SPACE_UNIT: u64 = 512 * KIB;
+
+pub fn heap(inputs: &Inputs<'_>) -> Result<Heap, Refusal> {
+    let has_threads = inputs.number(Flag::ParallelGCThreads) != Some(0);
+    require(has_threads, Flag::ParallelGCThreads, "leaves the collector no thread")?;
+    let mut sizes = ergonomics::choose(inputs, inputs.card_table_alignment());
+    let unit = SPACE_UNIT.max(inputs.page());
+    let split = split(inputs, &mut sizes, unit)?;
+    let (initial_ratio, min_ratio) = survivor_ratios(inputs);
+    let survivor = down_to_at_least_one(split.young_initial / initial_ratio, unit);
+    let pools = vec![
+        Pool::new("PS Eden Space", PoolRole::Eden, split.young_max.saturating_sub(2 * survivor)),
+        Pool::new("PS Survivor Space", PoolRole::Survivor, survivor),
+        Pool::new("PS Old Gen", PoolRole::Old, split.old_max),
+    ];
+    let heap = Heap { generations: Some(split.into()), ..sizes.into_heap(inputs, unit, pools)? };
+    let all_but = |survivor| (split.young_max + split.old_max).saturating_sub(survivor);
+    if !inputs.is_adaptive() {
+        return Ok(heap.reporting(all_but(survivor)));
+    }
+    // `ParallelScavengeHeap::max_capacity`: the heap less the largest survivor space that there
+    // may be, or what is committed less the present one, if that is more.
+    let floor = all_but(down_to_at_least_one(split.young_max / min_ratio, unit));
+    let committed = (split.young_initial + split.old_initial).saturating_sub(survivor);
+    Ok(Heap {
+        reported_max: Bytes(floor.max(committed)),
+        reported_floor: Bytes(floor),
+        reported_ceiling: Bytes(all_but(unit).max(committed)),
+        ..heap
+    })
+}
+
+fn split(inputs: &Inputs<'_>, sizes: &mut Sizes, unit: u64) -> Result<Split, Refusal> {
+    if inputs.has(quirks::ALIGNED_HEAP_FLAGS) {
+        return Wishes::read(inputs, unit).split(inputs, sizes);
+    }
+    // JDK 7 divides the heap as for Serial, and rounds afterwards.
+    let fine = Wishes::read(inputs, GRAIN).split(inputs, sizes)?;
+    let young_max = fine.young_max.next_multiple_of(unit);
+    let old_min = fine.old_min.next_multiple_of(unit);
+    Ok(Split {
+        young_initial: fine.young_initial.next_multiple_of(unit).max(young_max.min(4 * MIB)),
+        young_max,
+        old_min,
+        old_initial: down(fine.old_initial, unit).max(old_min),
+        old_max: down(fine.old_max, unit).max(old_min),
+    })
+}
+
+/// The young generation over one survivor space: at the start, and at the least.
+fn survivor_ratios(inputs: &Inputs<'_>) -> (u64, u64) {
+    let (initial, min) =
+        (inputs.number(Flag::InitialSurvivorRatio), inputs.number(Flag::MinSurvivorRatio));
+    let mut ratios = (initial.unwrap_or(8), min.unwrap_or(3));
+    if ratios.0 < ratios.1 && inputs.has(quirks::ORDERED_SURVIVOR_RATIOS) {
+        let both =
+            if inputs.is_on_command_line(Flag::InitialSurvivorRatio) { ratios.0 } else { ratios.1 };
+        ratios = (both, both);
+    }
+    // `SurvivorRatio` compares with eden alone, and fills in whichever of the two is not set.
+    let implied = inputs.number(Flag::SurvivorRatio).map(|ratio| ratio + 2);
+    let settle =
+        |stated: Option<u64>, ratio| implied.filter(|_| stated.is_none()).unwrap_or(ratio).max(3);
+    (settle(initial, ratios.0), settle(min, ratios.1))
+}

@@ -1,0 +1,68 @@
+//! Which collector runs (HotSpot's `GCConfig::select_gc`).
+
+use super::view::Sight;
+use super::{Refusal, aggressive};
+use crate::jvm::{Collector, Flag, Launch, Source, Sourced, quirks};
+use crate::units::MIB;
+
+/// Each collector with the flags that choose it.
+const CHOICES: [(Collector, &[Flag]); 7] = [
+    (Collector::Serial, &[Flag::UseSerialGC]),
+    (Collector::Parallel, &[Flag::UseParallelGC, Flag::UseParallelOldGC]),
+    (Collector::Cms, &[Flag::UseConcMarkSweepGC, Flag::UseParNewGC]),
+    (Collector::G1, &[Flag::UseG1GC]),
+    (Collector::Zgc, &[Flag::UseZGC]),
+    (Collector::Shenandoah, &[Flag::UseShenandoahGC]),
+    (Collector::Epsilon, &[Flag::UseEpsilonGC]),
+];
+
+pub fn collector(launch: &Launch, sight: &Sight) -> Result<Sourced<Collector>, Refusal> {
+    let turned_on = |(collector, flags): (Collector, &[Flag])| {
+        Some((collector, *flags.iter().find(|flag| launch.switch(**flag) == Some(true))?))
+    };
+    let chosen: Vec<(Collector, Flag)> = CHOICES.into_iter().filter_map(turned_on).collect();
+    let as_written = |&(_, flag): &_| {
+        if aggressive::implies(launch, flag) { Flag::AggressiveHeap } else { flag }
+    };
+    let (value, flag) = match chosen[..] {
+        [] => return Ok(Sourced { value: default(launch, sight)?, source: Source::Default }),
+        [(Collector::Cms, flag)] => (cms_or_parnew(launch)?, flag),
+        [only] => only,
+        _ => return Err(Refusal::SeveralCollectors(chosen.iter().map(as_written).collect())),
+    };
+    let source = launch.setting(flag).map_or(Source::Default, |setting| setting.source.clone());
+    Ok(Sourced { value, source })
+}
+
+/// ParNew without CMS is Serial's heap with a parallel young collection.
+fn cms_or_parnew(launch: &Launch) -> Result<Collector, Refusal> {
+    let has_cms = launch.switch(Flag::UseConcMarkSweepGC) == Some(true);
+    let are_apart = !has_cms || launch.switch(Flag::UseParNewGC) == Some(false);
+    if are_apart && quirks::PARNEW_TIED_TO_CMS.applies_to(launch.jdk) {
+        let why = "parts ParNew from CMS, and on this JDK they work only together";
+        return Err(Refusal::BadValue { flag: Flag::UseParNewGC, why });
+    }
+    Ok(if has_cms { Collector::Cms } else { Collector::Serial })
+}
+
+fn default(launch: &Launch, sight: &Sight) -> Result<Collector, Refusal> {
+    let jdk = launch.jdk;
+    let is_server = quirks::G1_EVERYWHERE.applies_to(jdk) || is_server_class(launch, sight);
+    let (collector, flag) = match (is_server, quirks::G1_ON_SERVERS.applies_to(jdk)) {
+        (true, true) => (Collector::G1, Flag::UseG1GC),
+        (true, false) => (Collector::Parallel, Flag::UseParallelGC),
+        (false, _) => (Collector::Serial, Flag::UseSerialGC),
+    };
+    if launch.switch(flag) == Some(false) && quirks::NEEDS_A_COLLECTOR.applies_to(jdk) {
+        let why = "turns the default collector off, and no option names another";
+        return Err(Refusal::BadValue { flag, why });
+    }
+    Ok(collector)
+}
+
+fn is_server_class(launch: &Launch, sight: &Sight) -> bool {
+    let is_on = |flag| launch.switch(flag) == Some(true);
+    let is_large = sight.view.processors >= 2 && sight.physical_memory >= 1792 * MIB;
+    !is_on(Flag::NeverActAsServerClassMachine)
+        && (is_on(Flag::AlwaysActAsServerClassMachine) || is_large)
+}

@@ -1,0 +1,46 @@
+//! Serial. JMX leaves one survivor space out of its maximum, because one is always empty.
+
+use super::align::down_to_at_least_one;
+use super::generations::{GRAIN, Split, Wishes};
+use super::inputs::Inputs;
+use super::sizes::Sizes;
+use super::{Heap, Pool, PoolRole, Refusal, ergonomics};
+use crate::jvm::{Flag, quirks};
+
+pub fn heap(inputs: &Inputs<'_>) -> Result<Heap, Refusal> {
+    let mut sizes = ergonomics::choose(inputs, inputs.card_table_alignment());
+    let split = Wishes::read(inputs, GRAIN).split(inputs, &mut sizes)?;
+    let has_parnew = inputs.launch.switch(Flag::UseParNewGC) == Some(true);
+    let layout = Layout { survivor_ratio: inputs.survivor_ratio(), has_parnew, old: "Tenured Gen" };
+    layout.heap(inputs, sizes, split)
+}
+
+/// The spaces of a Serial heap. CMS has the same.
+pub struct Layout {
+    pub survivor_ratio: u64,
+    pub has_parnew: bool,
+    /// The old pool's name.
+    pub old: &'static str,
+}
+
+impl Layout {
+    pub fn heap(self, inputs: &Inputs<'_>, sizes: Sizes, split: Split) -> Result<Heap, Refusal> {
+        let survivor = down_to_at_least_one(split.young_max / (self.survivor_ratio + 2), GRAIN);
+        let (eden, unreported) = match inputs.has(quirks::SERIAL_EDEN_GROWS) {
+            true => (split.young_max, GRAIN),
+            false => (split.young_max.saturating_sub(2 * survivor), survivor),
+        };
+        let (eden_name, survivor_name) = match self.has_parnew {
+            true => ("Par Eden Space", "Par Survivor Space"),
+            false => ("Eden Space", "Survivor Space"),
+        };
+        let pools = vec![
+            Pool::new(eden_name, PoolRole::Eden, eden),
+            Pool::new(survivor_name, PoolRole::Survivor, survivor),
+            Pool::new(self.old, PoolRole::Old, split.old_max),
+        ];
+        let reported = (split.young_max + split.old_max).saturating_sub(unreported);
+        let heap = sizes.into_heap(inputs, GRAIN, pools)?.reporting(reported);
+        Ok(Heap { generations: Some(split.into()), ..heap })
+    }
+}
