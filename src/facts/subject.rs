@@ -47,7 +47,7 @@ pub struct Process {
 }
 
 /// What a cgroup path says of where a JVM runs.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Placement {
     pub container_id: Option<String>,
     pub pod_uid: Option<String>,
@@ -95,7 +95,15 @@ pub struct Input {
 }
 
 impl Input {
+    pub const CGROUP: &'static str = "cgroup";
+    pub const ENVIRONMENT: &'static str = "environment";
+    pub const OPTIONS: &'static str = "options";
     pub const PERFDATA: &'static str = "perfdata";
+    pub const VERSION: &'static str = "version";
+
+    pub fn of<T>(name: &'static str, outcome: &Result<T, Failure>) -> Self {
+        Self { name, failure: outcome.as_ref().err().cloned() }
+    }
 }
 
 /// Whole sentences that hold no secret and do not change from poll to poll.
@@ -103,6 +111,17 @@ impl Input {
 pub struct Failure {
     pub why: String,
     pub cure: String,
+}
+
+impl Failure {
+    pub fn new(why: impl Into<String>, cure: impl Into<String>) -> Self {
+        Self { why: why.into(), cure: cure.into() }
+    }
+
+    /// Adds the setting that can stand in for the input.
+    pub fn or_set(self, setting: &str) -> Self {
+        Self { cure: format!("{} Or set {setting}.", self.cure), ..self }
+    }
 }
 
 /// How many JVMs of one name have ended since the exporter started.
@@ -119,4 +138,5 @@ pub struct Exits {
 pub struct Poll {
     pub subjects: Vec<Subject>,
     pub exits: Vec<Exits>,
+    pub is_node: bool,
 }

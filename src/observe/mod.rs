@@ -1,11 +1,48 @@
 //! Reads running JVMs from outside: `/proc`, their cgroups and their perf counters.
 
+mod cgroup;
+mod crew;
+mod dir;
+mod discovery;
+mod label;
+mod machine;
+mod maps;
+mod memory;
+mod oom;
+mod options;
+mod perf;
+mod process;
+mod rights;
+mod roster;
+mod start;
+mod version;
+mod watched;
+
+use std::collections::{BTreeMap, HashMap};
+use std::io;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
-use crate::facts::Poll;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
+use self::crew::{Crew, Job};
+use self::dir::Dir;
+use self::discovery::Stranger;
+use self::memory::SmapsBudget;
+use self::oom::Sentry;
+use self::roster::{Roster, Seat};
+use self::watched::Watched;
+use crate::facts::{Origin, Poll, Subject};
 use crate::jvm::Jdk;
 use crate::units::Size;
+
+/// Processes that are no JVMs take turns to be looked at again, this many in a poll, but each at
+/// least once in `MAX_TURNS` polls.
+const STRANGERS_PER_POLL: usize = 256;
+const MAX_TURNS: usize = 8;
+/// Once there are this many, no more are looked for.
+const MAX_JVMS: usize = 4096;
 
 /// What to watch, and what to fall back on where it cannot be read.
 #[derive(Clone, Debug)]
@@ -32,15 +69,152 @@ pub struct WatchError {
     source: std::io::Error,
 }
 
-pub struct Watcher {}
+pub struct Watcher {
+    context: Arc<Context>,
+    crew: Crew<Visit>,
+    /// Every process in sight. `None` while its visit is with the crew.
+    visits: HashMap<i32, Option<Visit>>,
+    /// The latest that is known of each JVM.
+    jvms: BTreeMap<i32, (Seat, Subject)>,
+    roster: Roster,
+    polls: usize,
+}
+
+/// What the visits share.
+struct Context {
+    options: WatchOptions,
+    procfs: Dir,
+    sentry: Arc<Sentry>,
+    smaps_budget: SmapsBudget,
+}
+
+/// All the reading of one process. Any of it may hang.
+struct Visit {
+    context: Arc<Context>,
+    pid: i32,
+    runs: u32,
+    stranger: Stranger,
+    jvm: Option<Box<Watched>>,
+    news: Option<News>,
+}
+
+enum News {
+    Seen(Box<Subject>),
+    Ended { is_oom_kill: bool },
+}
+
+impl Job for Visit {
+    fn run(&mut self) {
+        self.runs = self.runs.saturating_add(1);
+        if self.jvm.is_none() {
+            let found = self.stranger.examine(&self.context.procfs, self.pid);
+            self.jvm = found.and_then(|found| Watched::new(found, &self.context)).map(Box::new);
+        }
+        let Some(mut jvm) = self.jvm.take() else { return };
+        self.news = Some(match jvm.poll(&self.context) {
+            Some(subject) => {
+                self.jvm = Some(jvm);
+                News::Seen(Box::new(subject))
+            }
+            None => News::Ended { is_oom_kill: jvm.was_oom_killed() },
+        });
+    }
+}
 
 impl Watcher {
-    pub fn new(_options: WatchOptions) -> Result<Self, WatchError> {
-        Ok(Self {})
+    pub fn new(options: WatchOptions) -> Result<Self, WatchError> {
+        // Each JVM keeps about five descriptors open, and the usual soft limit is 1024.
+        let most = getrlimit(Resource::Nofile).maximum;
+        let _ = setrlimit(Resource::Nofile, Rlimit { current: most, maximum: most });
+        let failed = |source| WatchError { path: options.procfs.clone(), source };
+        let procfs = Dir::new(&options.procfs).map_err(failed)?;
+        drop(procfs.names().map_err(failed)?);
+        let sentry = Sentry::start(&procfs).map_err(failed)?;
+        let smaps_budget = SmapsBudget::new(options.smaps_budget);
+        Ok(Self {
+            context: Arc::new(Context { options, procfs, sentry, smaps_budget }),
+            crew: Crew::new(),
+            visits: HashMap::new(),
+            jvms: BTreeMap::new(),
+            roster: Roster::default(),
+            polls: 0,
+        })
     }
 
     /// Blocks for about `deadline` at most. A JVM whose read hangs keeps its last values.
-    pub fn poll(&mut self, _deadline: Duration) -> Poll {
-        Poll::default()
+    pub fn poll(&mut self, deadline: Duration) -> Poll {
+        if let Ok(pids) = self.list() {
+            self.admit(&pids);
+        }
+        let due = self.take_due();
+        let mut done = self.crew.run(due, deadline);
+        // Exits first, to free their names; then by age, so that the eldest has the plain name.
+        done.sort_by_key(|visit| visit.jvm.as_ref().map(|jvm| (jvm.start_time(), visit.pid)));
+        for mut visit in done {
+            if let Some(news) = visit.news.take() {
+                self.record(visit.pid, news);
+            }
+            self.visits.insert(visit.pid, Some(visit));
+        }
+        let subjects = self.jvms.values().map(|(_, subject)| subject.clone()).collect();
+        Poll { subjects, exits: self.roster.exits(), is_node: self.context.options.node }
+    }
+
+    /// The pids to watch, in order.
+    fn list(&self) -> io::Result<Vec<i32>> {
+        let mut pids = self.context.options.pids.clone();
+        if pids.is_empty() {
+            let names = self.context.procfs.names()?;
+            pids.extend(names.filter_map(|name| name.to_str()?.parse::<i32>().ok()));
+        }
+        pids.sort_unstable();
+        Ok(pids)
+    }
+
+    /// Forgets the strangers that have gone, and takes in the new processes.
+    fn admit(&mut self, pids: &[i32]) {
+        self.visits.retain(|pid, visit| {
+            pids.binary_search(pid).is_ok() || visit.as_ref().is_none_or(|it| it.jvm.is_some())
+        });
+        for &pid in pids {
+            self.visits.entry(pid).or_insert_with(|| {
+                let (context, stranger) = (Arc::clone(&self.context), Stranger::default());
+                Some(Visit { context, pid, runs: 0, stranger, jvm: None, news: None })
+            });
+        }
+    }
+
+    /// The JVMs; then the young processes, which may be about to become one, and the strangers
+    /// whose turn it is.
+    fn take_due(&mut self) -> Vec<Visit> {
+        self.polls += 1;
+        let turns = self.visits.len().div_ceil(STRANGERS_PER_POLL).clamp(1, MAX_TURNS);
+        let has_room = self.jvms.len() < MAX_JVMS;
+        let is_due = |visit: &mut Visit| {
+            let has_turn = (visit.pid.unsigned_abs() as usize + self.polls).is_multiple_of(turns);
+            visit.jvm.is_some() || (has_room && (visit.runs < 3 || has_turn))
+        };
+        let mut due: Vec<Visit> =
+            self.visits.values_mut().filter_map(|visit| visit.take_if(is_due)).collect();
+        due.sort_by_key(|visit| visit.jvm.is_none());
+        due
+    }
+
+    fn record(&mut self, pid: i32, news: News) {
+        let seat = self.jvms.remove(&pid).map(|(seat, _)| seat);
+        match news {
+            News::Seen(mut subject) => {
+                let Origin::Process(process) = &mut subject.origin else { return };
+                let seat = seat
+                    .unwrap_or_else(|| self.roster.seat(&process.name, process.placement.as_ref()));
+                process.name.clone_from(&seat.0);
+                self.jvms.insert(pid, (seat, *subject));
+            }
+            News::Ended { is_oom_kill } => {
+                if let Some(seat) = seat {
+                    self.roster.vacate(seat, is_oom_kill);
+                }
+            }
+        }
     }
 }

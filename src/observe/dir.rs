@@ -1,0 +1,143 @@
+//! Open directories, and bounded reads that cannot leave them.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::io::{self, Read};
+use std::os::fd::OwnedFd;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use rustix::fs::{CWD, Mode, OFlags, openat, readlinkat};
+use rustix::io::Errno;
+
+use crate::units::{Bytes, MIB};
+
+/// A handle that opens nothing: no driver runs and no FIFO waits.
+const HANDLE: OFlags = OFlags::PATH.union(OFlags::CLOEXEC);
+const READ: OFlags = OFlags::RDONLY.union(OFlags::CLOEXEC).union(OFlags::NOCTTY);
+/// The most names that one path may take, with those of its symlinks.
+const MAX_STEPS: usize = 256;
+/// Above the kernel's 6 MiB for arguments and environment together.
+const MAX_KERNEL_FILE: Bytes = Bytes(8 * MIB);
+
+pub struct Dir(File);
+
+impl Dir {
+    pub fn new(path: &Path) -> io::Result<Self> {
+        Ok(Self(openat(CWD, path, HANDLE | OFlags::DIRECTORY, Mode::empty())?.into()))
+    }
+
+    /// For names that the kernel made, as are all but the `confined` methods' paths.
+    pub fn child(&self, name: impl AsRef<Path>) -> io::Result<Self> {
+        Ok(Self(self.at(name.as_ref(), HANDLE | OFlags::DIRECTORY)?.into()))
+    }
+
+    pub fn open(&self, name: &str) -> io::Result<File> {
+        Ok(self.at(name.as_ref(), READ)?.into())
+    }
+
+    /// A file of `/proc` or of a cgroup.
+    pub fn text(&self, name: &str) -> io::Result<String> {
+        Ok(lossy(read_at_most(self.open(name)?, MAX_KERNEL_FILE)?))
+    }
+
+    /// Like [`Self::text`], in a directory that the JVM's container may have mounted itself.
+    pub fn confined_text(&self, name: &str) -> io::Result<String> {
+        let file = self.at(name.as_ref(), READ | OFlags::NOFOLLOW | OFlags::NONBLOCK)?;
+        Ok(lossy(read_at_most(file.into(), MAX_KERNEL_FILE)?))
+    }
+
+    pub fn link(&self, name: &str) -> io::Result<PathBuf> {
+        link_target(&self.0, name.as_ref())
+    }
+
+    /// The names in this directory.
+    pub fn names(&self) -> io::Result<impl Iterator<Item = OsString> + use<>> {
+        let entries = rustix::fs::Dir::new(self.at(".".as_ref(), READ)?)?.map_while(Result::ok);
+        let names = entries.map(|entry| OsStr::from_bytes(entry.file_name().to_bytes()).to_owned());
+        Ok(names.filter(|name| name != "." && name != ".."))
+    }
+
+    /// The device and the inode.
+    pub fn id(&self) -> io::Result<(u64, u64)> {
+        self.0.metadata().map(|metadata| (metadata.dev(), metadata.ino()))
+    }
+
+    /// Opens a directory as a process would whose root is this one.
+    pub fn confined_dir(&self, path: &Path) -> io::Result<Self> {
+        let (parent, name) = self.resolve(path)?;
+        Ok(Self(parent.at(&name, HANDLE | OFlags::DIRECTORY | OFlags::NOFOLLOW)?.into()))
+    }
+
+    /// Opens a regular file as a process would whose root is this directory.
+    pub fn confined_file(&self, path: &Path) -> io::Result<File> {
+        let (parent, name) = self.resolve(path)?;
+        let open_regular = |flags| {
+            let file = File::from(parent.at(&name, flags | OFlags::NOFOLLOW)?);
+            let is_regular = file.metadata()?.is_file();
+            is_regular.then_some(file).ok_or_else(|| io::Error::other("not a regular file"))
+        };
+        // Look before opening: to open a device or a FIFO is already to act on it.
+        open_regular(HANDLE)?;
+        open_regular(READ | OFlags::NONBLOCK)
+    }
+
+    /// The last name of `path` and the directory that holds it. The kernel is handed one name at a
+    /// time and follows no symlink, which confines as `openat2` does but needs no Linux 5.6.
+    fn resolve(&self, path: &Path) -> io::Result<(Self, PathBuf)> {
+        let reversed = |path: &Path| path.iter().rev().map(PathBuf::from).collect::<Vec<_>>();
+        let mut ahead = reversed(path);
+        let mut behind: Vec<Self> = Vec::new();
+        for _ in 0..MAX_STEPS {
+            let here = behind.last().unwrap_or(self);
+            let Some(name) = ahead.pop() else { return Ok((here.child(".")?, ".".into())) };
+            match name.as_os_str().as_bytes() {
+                b"/" => behind.clear(),
+                b".." => drop(behind.pop()),
+                b"." => {}
+                _ => match link_target(&here.0, &name) {
+                    Ok(target) => ahead.extend(reversed(&target)),
+                    Err(_) if ahead.is_empty() => return Ok((here.child(".")?, name)),
+                    Err(_) => {
+                        let flags = HANDLE | OFlags::DIRECTORY | OFlags::NOFOLLOW;
+                        behind.push(Self(here.at(&name, flags)?.into()));
+                    }
+                },
+            }
+        }
+        Err(Errno::LOOP.into())
+    }
+
+    fn at(&self, name: &Path, flags: OFlags) -> io::Result<OwnedFd> {
+        Ok(openat(&self.0, name, flags, Mode::empty())?)
+    }
+}
+
+fn link_target(dir: &File, name: &Path) -> io::Result<PathBuf> {
+    Ok(OsString::from_vec(readlinkat(dir, name, Vec::new())?.into_bytes()).into())
+}
+
+fn read_at_most(file: File, most: Bytes) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(4096);
+    file.take(most.0 + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > most.0 {
+        return Err(io::ErrorKind::FileTooLarge.into());
+    }
+    Ok(bytes)
+}
+
+fn lossy(bytes: Vec<u8>) -> String {
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
+/// What follows `key` on its line, in files such as `status` and `memory.stat`.
+pub fn field<'a>(text: &'a str, key: &str) -> Option<&'a str> {
+    let values = text.lines().filter_map(|line| line.strip_prefix(key)?.strip_prefix([' ', '\t']));
+    values.map(str::trim).next()
+}
+
+/// The number that follows `key` on its line.
+pub fn number(text: &str, key: &str) -> Option<u64> {
+    field(text, key)?.split_whitespace().next()?.parse().ok()
+}
