@@ -10,6 +10,10 @@ macro_rules! flags {
             pub fn name(self) -> &'static str {
                 match self { $(Self::$name => stringify!($name)),* }
             }
+
+            pub(super) fn named(name: &str) -> Option<Self> {
+                match name { $(stringify!($name) => Some(Self::$name),)* _ => None }
+            }
         }
     };
 }
@@ -35,6 +39,24 @@ flags! {
     ReservedCodeCacheSize TieredCompilation TieredStopAtLevel
     UsePerfData PerfDisableSharedMem
     UnlockExperimentalVMOptions IgnoreUnrecognizedVMOptions
+}
+
+impl Flag {
+    /// The flags that size the heap or its parts. `-Xms` and `-Xmn` each set one of them and a twin.
+    pub const HEAP: [Self; 12] = [
+        Self::MaxHeapSize,
+        Self::InitialHeapSize,
+        Self::MaxNewSize,
+        Self::NewRatio,
+        Self::SurvivorRatio,
+        Self::MaxRAM,
+        Self::MaxRAMPercentage,
+        Self::MinRAMPercentage,
+        Self::InitialRAMPercentage,
+        Self::MaxRAMFraction,
+        Self::MinRAMFraction,
+        Self::InitialRAMFraction,
+    ];
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -19,6 +19,12 @@ pub struct Invocation {
     pub unseen: Vec<(Source, String)>,
 }
 
+impl Invocation {
+    pub fn variable(&self, name: &str) -> Option<&str> {
+        self.env.iter().find(|(other, _)| other == name).map(|(_, value)| value.as_str())
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Launch {
     pub jdk: Jdk,
@@ -105,11 +111,10 @@ impl Launch {
     /// file; `Ok(None)` says that it was missing at launch, and `Err` why it cannot be known.
     pub fn parse(
         jdk: Jdk,
-        _invocation: &Invocation,
-        _read: &mut dyn FnMut(&Path) -> Result<Option<Vec<u8>>, String>,
+        invocation: &Invocation,
+        read: &mut dyn FnMut(&Path) -> Result<Option<Vec<u8>>, String>,
     ) -> Self {
-        let (settings, defects, strays, gaps) = Default::default();
-        Self { jdk, settings, defects, strays, gaps, main: None }
+        super::options::parse(jdk, invocation, read)
     }
 
     /// The setting of `flag` that wins.

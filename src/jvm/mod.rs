@@ -3,6 +3,7 @@
 mod flag;
 mod launch;
 mod machine;
+mod options;
 pub mod quirks;
 mod release;
 mod source;
