@@ -52,6 +52,8 @@ impl Report {
 pub struct Snapshot {
     pub reports: Vec<Report>,
     pub exits: Vec<Exits>,
+    /// Whether it covers a whole node, where no JVM at all is normal.
+    pub is_node: bool,
     pub taken_at: SystemTime,
     pub poll_duration: Duration,
 }
@@ -67,7 +69,13 @@ impl Snapshot {
                 reports[index] = Report::beside(reports[index].subject.clone(), &heaps);
             }
         }
-        Self { reports, exits: poll.exits, taken_at: SystemTime::now(), poll_duration }
+        Self {
+            reports,
+            exits: poll.exits,
+            is_node: poll.is_node,
+            taken_at: SystemTime::now(),
+            poll_duration,
+        }
     }
 }
 

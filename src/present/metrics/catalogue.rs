@@ -230,9 +230,14 @@ pub const CATALOGUE: &[Metric] = &[
     },
     Metric {
         name: "jvmfit_build_info",
-        labels: &["version"],
-        help: "1, with jvmfit's version.",
-        read: Read::Exporter(|_, emit| emit(&[env!("CARGO_PKG_VERSION")], 1.0)),
+        labels: &["version", "mode"],
+        help: "1, with jvmfit's version. The mode is node or sidecar.",
+        read: Read::Exporter(|snapshot, emit| {
+            emit(
+                &[env!("CARGO_PKG_VERSION"), if snapshot.is_node { "node" } else { "sidecar" }],
+                1.0,
+            );
+        }),
     },
     Metric {
         name: "jvmfit_poll_duration_seconds",

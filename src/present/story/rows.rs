@@ -7,7 +7,6 @@ use crate::report::Report;
 use crate::units::{Bytes, Limit};
 
 pub struct Row {
-    /// Empty where the row continues the one above.
     pub label: &'static str,
     pub value: String,
     pub why: String,
@@ -64,7 +63,9 @@ fn max_heap(report: &Report) -> Vec<Row> {
             rows.push(row("Max heap", max, why));
         }
     }
-    rows.iter_mut().filter(|row| row.label == "Max heap").skip(1).for_each(|row| row.label = "");
+    if let Some(last) = rows.last_mut() {
+        last.label = "Max heap";
+    }
     rows
 }
 
@@ -90,7 +91,7 @@ fn step(Reason { step, setting }: &Reason) -> Row {
         Sizing::RaisedToGenerations => "raised to hold both generations".to_owned(),
         Sizing::Aligned(unit) => format!("rounded to a multiple of {unit}"),
     };
-    row("Max heap", step.size, why)
+    row("Heap", step.size, why)
 }
 
 fn reported_max(figures: &Figures) -> Option<Row> {
