@@ -85,6 +85,8 @@ pub enum Spelling {
     Decimal(String),
     /// Kubernetes' `512m`, as written.
     Millibytes(String),
+    /// In a Compose file, which takes `512m` and refuses `512Mi`.
+    Docker,
 }
 
 #[derive(Clone, Debug, PartialEq)]

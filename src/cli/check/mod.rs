@@ -1,0 +1,157 @@
+//! `jvmfit check`.
+
+mod files;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::rc::Rc;
+
+use clap::ValueEnum;
+
+use super::{Outcome, TROUBLE, exit_code, has_colour, print};
+use crate::facts::{Excerpt, Failure, Input, Vm};
+use crate::findings::{self, Blame, Severity};
+use crate::jvm::Jdk;
+use crate::manifest::{self, ALLOW, Jvm, Places, Problem};
+use crate::present::diagnostics::{self, Checked, Tally};
+use crate::present::{json, printable};
+use crate::report::Report;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Kubernetes or Compose files, folders of them, or - for standard input
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// The JDK of images whose tag does not tell [default: any current long-term release]
+    #[arg(long, value_name = "VERSION")]
+    jdk: Option<Jdk>,
+    /// The mildest finding that gives exit code 1
+    #[arg(long, value_enum, value_name = "SEVERITY", default_value = "error")]
+    fail_on: FailOn,
+    /// A finding to leave out; repeat it, or separate ids with commas
+    #[arg(long, value_name = "ID", value_delimiter = ',', value_parser = finding_id)]
+    allow: Vec<String>,
+    /// How to write the result
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum FailOn {
+    Error,
+    Warning,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Github,
+}
+
+fn finding_id(id: &str) -> Result<String, &'static str> {
+    let unknown = "no finding has that id; `jvmfit reference findings` lists them";
+    findings::exists(id).then(|| id.to_owned()).ok_or(unknown)
+}
+
+pub fn run(args: Args) -> Outcome {
+    let (mut readable, mut problems) = (Vec::new(), Vec::new());
+    for file in files::read_all(&args.paths) {
+        match file {
+            Ok(file) => readable.push(Rc::new(file)),
+            Err(problem) => problems.push(problem),
+        }
+    }
+    let (mut tally, mut output, mut reports) = (Tally::default(), String::new(), Vec::new());
+    let has_colour = has_colour();
+    manifest::read(&readable, args.jdk, &files::read_env_file, &mut |jvm| {
+        let jvm = match jvm {
+            Ok(jvm) => jvm,
+            Err(problem) => return problems.push(problem),
+        };
+        problems.extend(misspelt_allowance(&jvm));
+        let checked = check(jvm, &args.allow, &mut tally);
+        match args.format {
+            Format::Text => output += &diagnostics::text(&checked, has_colour),
+            Format::Github => output += &diagnostics::github(&checked),
+            Format::Json => {}
+        }
+        reports.push(checked.report);
+    });
+    (tally.files, tally.problems) = (readable.len(), problems.len());
+    for problem in &problems {
+        output += &complain(problem, args.format);
+    }
+    print(&if args.format == Format::Json {
+        json::render_all(&reports)
+    } else {
+        output + &tally.render()
+    })?;
+    Ok(match args.fail_on {
+        _ if !problems.is_empty() => ExitCode::from(TROUBLE),
+        FailOn::Error => exit_code(&reports, Severity::Error),
+        FailOn::Warning => exit_code(&reports, Severity::Warning),
+    })
+}
+
+fn check(
+    Jvm { subject, places, allowed }: Jvm,
+    allowed_everywhere: &[String],
+    tally: &mut Tally,
+) -> Checked {
+    let mut report = Report::of(subject);
+    report.subject.inputs.extend(undecided(&report));
+    let raised = report.findings.len();
+    let is_allowed = |id| allowed.iter().chain(allowed_everywhere).any(|allowed| allowed == id);
+    report.findings.retain(|finding| !is_allowed(finding.id));
+    tally.allowed += raised - report.findings.len();
+    tally.add(&report);
+    let excerpts = report.findings.iter().map(|it| locate(&it.blame, &places, &report)).collect();
+    Checked { report, excerpts }
+}
+
+/// A heap that differs from one JDK to the next was not compared with the limit: that is no pass.
+fn undecided(Report { subject, figures, findings, .. }: &Report) -> Option<Input> {
+    let is_explained = !subject.inputs.is_empty()
+        || findings.iter().any(|finding| finding.severity == Severity::Error);
+    if figures.max.is_some() || figures.limit.is_none() || is_explained {
+        return None;
+    }
+    let (why, cure) = match (subject.vm, figures.jdk) {
+        (Vm::OpenJ9, _) => ("OpenJ9 sizes the heap by rules of its own.", "Set -Xmx."),
+        (_, Some(_)) => ("The heap depends on the host.", "Set -Xmx."),
+        (_, None) => {
+            ("The heap depends on the JDK, and the image's tag names none.", "Pass --jdk.")
+        }
+    };
+    Some(Input { name: "heap", failure: Some(Failure { why: why.into(), cure: cure.into() }) })
+}
+
+fn locate(blame: &Blame, places: &Places, report: &Report) -> Excerpt {
+    let excerpt = match blame {
+        Blame::Option { text, source } => {
+            let settings = &report.subject.launches[0].settings;
+            let harmless: Vec<&str> = settings.iter().map(|setting| &*setting.text).collect();
+            places.option(text, source, &harmless)
+        }
+        Blame::Limit => places.limit(),
+        Blame::Jvm => None,
+    };
+    excerpt.unwrap_or_else(|| places.container())
+}
+
+fn misspelt_allowance(jvm: &Jvm) -> Option<Problem> {
+    let (id, why) = jvm.allowed.iter().find_map(|id| Some((id, finding_id(id).err()?)))?;
+    let Excerpt { file, line, .. } = jvm.places.container();
+    Some(Problem { file, line: Some(line), message: format!("{ALLOW} names \"{id:.40}\": {why}") })
+}
+
+/// Says it on standard error, and gives what belongs on standard output.
+fn complain(Problem { file, line, message }: &Problem, format: Format) -> String {
+    let place = line.map_or(file.clone(), |line| format!("{file}:{line}"));
+    eprintln!("jvmfit: {}", printable(&format!("{place}: {message}")));
+    match format {
+        Format::Github => diagnostics::annotation("error", file, *line, "bad input", message),
+        Format::Text | Format::Json => String::new(),
+    }
+}

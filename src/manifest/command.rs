@@ -1,0 +1,189 @@
+//! Follows a container's command through wrappers and `sh -c` to what may start a JVM.
+
+use super::shell::{Script, is_assignment};
+use super::text::Text;
+use super::variables::{Interpolation, Variables};
+
+const SHELLS: &[&str] = &["sh", "bash", "ash", "dash", "zsh", "ksh"];
+/// Programs that run the rest of their arguments.
+const WRAPPERS: &[&str] = &[
+    "exec",
+    "env",
+    "nohup",
+    "nice",
+    "time",
+    "timeout",
+    "setsid",
+    "tini",
+    "tini-static",
+    "dumb-init",
+    "catatonit",
+    "gosu",
+    "su-exec",
+    "setpriv",
+    "numactl",
+    "taskset",
+    "dockerize",
+    "busybox",
+];
+/// Where a distribution keeps its own tools. What is there is no application's start script.
+const SYSTEM_FOLDERS: &[&str] = &["/bin", "/sbin", "/usr/bin", "/usr/sbin"];
+/// How many shells deep a command is followed.
+const MAX_SHELLS: u32 = 8;
+
+pub struct Start {
+    /// Whether the program is `java`, and not a script that may run it.
+    pub is_java: bool,
+    /// What follows the program.
+    pub args: Vec<Text>,
+    pub variables: Variables,
+}
+
+/// Each `java` that `words` run; failing that, the last start script.
+pub fn starts(words: &[Text], variables: &Variables) -> Vec<Start> {
+    let mut starts = Vec::new();
+    follow(words, variables, MAX_SHELLS, &mut starts);
+    let is_real_java = |start: &Start| {
+        start.is_java && !start.args.last().is_some_and(|last| last.ends_with("-version"))
+    };
+    if starts.iter().any(is_real_java) {
+        starts.retain(is_real_java);
+        return starts;
+    }
+    starts.pop().into_iter().collect()
+}
+
+/// Whether `word` is a program that [`starts`] sees through.
+pub fn is_followed(word: &str) -> bool {
+    is_java_or_shell(word) || WRAPPERS.contains(&file_name(word))
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+fn is_java_or_shell(word: &str) -> bool {
+    file_name(word) == "java" || SHELLS.contains(&file_name(word))
+}
+
+fn is_start_script(word: &str) -> bool {
+    let is_own = word.rsplit_once('/').is_some_and(|(folder, _)| !SYSTEM_FOLDERS.contains(&folder));
+    let is_named_so =
+        word.ends_with(".sh") || word.contains("start") || word.contains("entrypoint");
+    !word.starts_with('-') && !is_assignment(word) && (is_own || is_named_so)
+}
+
+fn follow(words: &[Text], variables: &Variables, shells: u32, starts: &mut Vec<Start>) {
+    let Some(first) = words.iter().find(|word| !is_assignment(word)) else { return };
+    if !is_followed(first) && !is_start_script(first) {
+        return;
+    }
+    // A script may be a wrapper too: `wait-for-it.sh db:5432 -- java ...`.
+    let java_or_shell =
+        words.iter().position(|word| !is_assignment(word) && is_java_or_shell(word));
+    let script = || words.iter().position(|word| !is_followed(word) && is_start_script(word));
+    let Some(index) = java_or_shell.or_else(script) else { return };
+    let (program, args) = (file_name(&words[index]), &words[index + 1..]);
+    let mut variables = variables.fork();
+    for (position, word) in words[..index].iter().enumerate() {
+        match word.assignment() {
+            Some((name, value)) => variables.export(name, value),
+            None if position > 0 && &*words[position - 1] == "-u" => variables.unset(word),
+            None => {}
+        }
+    }
+    let is_dash_c =
+        |arg: &Text| arg.starts_with('-') && !arg.starts_with("--") && arg.contains('c');
+    if !SHELLS.contains(&program) {
+        starts.push(Start { is_java: program == "java", args: args.to_vec(), variables });
+    } else if shells == 0 {
+    } else if let Some(option) = args.iter().position(is_dash_c) {
+        let is_script = |arg: &&Text| !arg.starts_with('-') && &***arg != "pipefail";
+        if let Some(script) = args[option..].iter().find(is_script) {
+            Shell { variables, ..Shell::default() }.run(script, shells - 1, starts);
+        }
+    } else {
+        follow(args, &variables, shells - 1, starts);
+    }
+}
+
+/// As much of a shell's state as decides what `java` is given.
+#[derive(Default)]
+struct Shell {
+    variables: Variables,
+    /// How many branches, loops and functions are open.
+    blocks: u32,
+    /// Whether a test or `||` earlier in the line decides if this command runs.
+    is_guarded: bool,
+    /// Whether code that the manifest does not show has run in this shell.
+    has_sourced: bool,
+}
+
+impl Shell {
+    fn run(mut self, script: &Text, shells: u32, starts: &mut Vec<Start>) {
+        let mut script = Script::new(script);
+        while let Some((words, operator)) = self.next_command(&mut script) {
+            let words = self.after_keywords(&words);
+            match words.first().map(|word| &**word) {
+                Some("[" | "[[" | "test") => self.is_guarded = true,
+                Some("." | "source" | "eval") => self.has_sourced = true,
+                Some("export") => self.set(&words[1..], Variables::export),
+                Some("local" | "readonly") => self.set(&words[1..], Variables::assign),
+                Some("unset") => words[1..].iter().for_each(|name| self.variables.unset(name)),
+                _ if words.iter().all(|word| is_assignment(word)) => {
+                    self.set(words, Variables::assign);
+                }
+                _ => follow(words, &self.variables, shells, starts),
+            }
+            self.is_guarded = operator == "||" || (self.is_guarded && operator == "&&");
+        }
+    }
+
+    fn next_command<'a>(&self, script: &mut Script<'a>) -> Option<(Vec<Text>, &'a str)> {
+        let unset = |name: &str| {
+            let why = format!("The manifest does not set ${name}, but the image may.");
+            match &self.variables.unread {
+                Some(unread) => Text::unknown(&unread.why, &unread.cure),
+                None => Text::unknown(why, "Set it in the manifest, if only to an empty value."),
+            }
+        };
+        let lookup = |name: &str| match self.has_sourced {
+            true => Some(Text::unknown(
+                format!("The script runs other code that may set ${name}."),
+                "Write -Xmx after it on the command line.",
+            )),
+            false => self.variables.expand(name),
+        };
+        script.next_command(&Interpolation { lookup: &lookup, unset: &unset })
+    }
+
+    fn after_keywords<'a>(&mut self, mut words: &'a [Text]) -> &'a [Text] {
+        while let Some((first, rest)) = words.split_first() {
+            match &**first {
+                "if" | "while" | "until" | "{" => self.blocks += 1,
+                "for" | "case" | "function" => {
+                    self.blocks += 1;
+                    return &[];
+                }
+                "fi" | "done" | "esac" | "}" => self.blocks = self.blocks.saturating_sub(1),
+                "then" | "elif" | "else" | "do" | "!" => {}
+                _ => break,
+            }
+            words = rest;
+        }
+        words
+    }
+
+    /// Applies each `NAME=value`, or each bare `NAME` after `export`.
+    fn set(&mut self, words: &[Text], store: fn(&mut Variables, &str, Text)) {
+        for word in words {
+            let bare = || Some((&**word, self.variables.expand(word)?));
+            let Some((name, mut value)) = word.assignment().or_else(bare) else { continue };
+            if self.blocks > 0 || self.is_guarded {
+                let why = format!("The script sets {name} only on a condition.");
+                value = Text::unknown(why, "Write -Xmx after it on the command line.");
+            }
+            store(&mut self.variables, name, value);
+        }
+    }
+}

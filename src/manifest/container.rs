@@ -1,0 +1,174 @@
+//! A container as either format declares it, and the JVMs that it starts.
+
+use std::sync::Arc;
+
+use super::command::{self, Start};
+use super::excerpt::Places;
+use super::image::Image;
+use super::options::Options;
+use super::text::{Place, Text};
+use super::variables::{MAX_EXPANDED, Variables};
+use super::{Problem, UNRENDERED};
+use crate::facts::{Declaration, Failure, Input, MemoryLimit, Observed, Origin, Spelling, Subject};
+use crate::jvm::{Cgroup, CgroupLayout, Jdk, Launch, Machine};
+use crate::units::{Bytes, Limit};
+
+pub struct Container {
+    /// Of its name.
+    pub place: Place,
+    pub workload: String,
+    pub name: String,
+    pub image: Text,
+    /// Empty for the image's own.
+    pub entrypoint: Vec<Text>,
+    pub args: Vec<Text>,
+    pub variables: Variables,
+    /// Whether it runs to its end before the others start.
+    pub is_init: bool,
+    pub resources: Resources,
+    /// The values of [`super::ALLOW`].
+    pub allowed: Vec<Text>,
+    pub assumptions: Vec<String>,
+}
+
+pub struct Resources {
+    /// The limit, and where it is set.
+    pub memory: Option<(Text, Place)>,
+    pub key: &'static str,
+    pub read_size: fn(&str) -> Option<(Bytes, Spelling)>,
+    /// Sizes that `read_size` takes.
+    pub example: &'static str,
+    /// Whether this only patches a container, so that a limit may be set elsewhere.
+    pub is_partial: bool,
+    /// `Some(None)`: there is a limit, but it is not known.
+    pub cpus: Option<Option<f64>>,
+    pub cpu_shares: Option<u64>,
+}
+
+pub struct Jvm {
+    pub subject: Subject,
+    pub places: Places,
+    /// The ids of the findings that its workload allows, as written.
+    pub allowed: Vec<String>,
+}
+
+impl Container {
+    pub fn jvms(self, jdk: Option<Jdk>) -> Result<Vec<Jvm>, Problem> {
+        let starts = self.starts();
+        if self.variables.is_overspent() {
+            let message = format!("variables expand to more than the limit of {MAX_EXPANDED}");
+            return Err(self.place.problem(message));
+        }
+        let image = Image::parse(&self.image);
+        let options = starts.iter().filter_map(|start| Options::of(start, &image));
+        options.map(|options| self.jvm(options, &image, image.jdk().or(jdk))).collect()
+    }
+
+    fn starts(&self) -> Vec<Start> {
+        let words = [&self.entrypoint[..], &self.args[..]].concat();
+        // By custom, an image's entrypoint runs arguments that are a command.
+        if !self.entrypoint.is_empty() || words.first().is_some_and(|it| command::is_followed(it)) {
+            let mut starts = command::starts(&words, &self.variables);
+            // An init container's script prepares for the application, with the same variables.
+            starts.retain(|start| start.is_java || !self.is_init);
+            return starts;
+        }
+        // Options and then `-jar` or a class path: the entrypoint is `java` itself.
+        let is_java = words.first().is_some_and(|first| first.starts_with('-'))
+            && words.iter().any(|word| matches!(&**word, "-jar" | "-cp" | "-classpath"));
+        vec![Start { is_java, args: words, variables: self.variables.fork() }]
+    }
+
+    fn jvm(&self, options: Options, image: &Image<'_>, jdk: Option<Jdk>) -> Result<Jvm, Problem> {
+        let texts = options.texts.iter().map(|(_, text)| text);
+        texts.chain(self.resources.memory.iter().map(|(text, _)| text)).try_for_each(rendered)?;
+        let limit = self.resources.limit()?;
+        let launches: Arc<[Launch]> = match jdk {
+            Some(jdk) => [options.launch(jdk)].into(),
+            None => Jdk::long_term_releases().map(|jdk| options.launch(jdk)).into(),
+        };
+        let unread = options.failures(&launches).into_iter().map(|failure| ("options", failure));
+        let inputs = unread.chain(limit.clone().err().map(|failure| ("limit", failure)));
+        let subject = Subject {
+            origin: Origin::Manifest(Declaration {
+                file: self.place.file.name.clone(),
+                line: self.place.line,
+                workload: self.workload.clone(),
+                container: self.name.clone(),
+            }),
+            vm: image.vm(),
+            inputs: inputs.map(|(name, failure)| Input { name, failure: Some(failure) }).collect(),
+            machines: self.resources.machines(limit.as_ref().ok()),
+            limit: limit.ok(),
+            launches,
+            in_container: true,
+            assumptions: [options.assumptions, self.assumptions.clone(), surroundings(jdk)]
+                .concat(),
+            observed: Observed::default(),
+        };
+        let limit = self.resources.memory.as_ref().map(|(_, place)| place.clone());
+        let places = Places { container: self.place.clone(), limit, options: options.texts };
+        let ids = self.allowed.iter().flat_map(|ids| ids.split([',', ' ', '\n']));
+        let allowed = ids.filter(|id| !id.is_empty()).map(str::to_owned).collect();
+        Ok(Jvm { subject, places, allowed })
+    }
+}
+
+fn surroundings(jdk: Option<Jdk>) -> Vec<String> {
+    vec![match jdk {
+        Some(jdk) => format!("The JDK is {jdk}, on a host with cgroup v2."),
+        None => "The JDK is a current long-term release, on a host with cgroup v2.".to_owned(),
+    }]
+}
+
+/// A template inside quotes is valid YAML. Braces elsewhere, as in a log pattern, are no concern.
+fn rendered(text: &Text) -> Result<(), Problem> {
+    let is_template = |word: &Text| {
+        word.contains("{{")
+            && (word.starts_with(['{']) || word.starts_with("-Xm") || word.starts_with("-XX:"))
+    };
+    match text.words().find(is_template).as_ref().and_then(|word| word.place(0)) {
+        Some(place) => Err(place.problem(UNRENDERED)),
+        None => Ok(()),
+    }
+}
+
+impl Resources {
+    /// A limit that cannot be known is no problem with the input.
+    fn limit(&self) -> Result<Result<MemoryLimit, Failure>, Problem> {
+        let unknown = |why: &str| {
+            let cure = "Check the manifest as it is when deployed.".to_owned();
+            Ok(Err(Failure { why: why.to_owned(), cure }))
+        };
+        let (bytes, spelling) = match &self.memory {
+            None if self.is_partial => {
+                return unknown("The limit may be set in what this patches.");
+            }
+            None => (self.read_size)("0").expect("zero is a size"),
+            Some((text, _)) if let Some(failure) = text.failure() => {
+                return Ok(Err(failure.clone()));
+            }
+            Some((text, _)) if text.contains('$') => return unknown("The limit is a placeholder."),
+            Some((text, place)) => (self.read_size)(text).ok_or_else(|| {
+                let Self { key, example, .. } = self;
+                place.problem(format!(
+                    "{key} is \"{:.40}\", which is not a size such as {example}",
+                    &**text
+                ))
+            })?,
+        };
+        let value = if bytes.0 == 0 { Limit::Unlimited } else { Limit::At(bytes) };
+        Ok(Ok(MemoryLimit { value, source: self.key, spelling }))
+    }
+
+    fn machines(&self, limit: Option<&MemoryLimit>) -> Arc<[Machine]> {
+        let limit = limit.filter(|limit| !matches!(limit.spelling, Spelling::Millibytes(_)));
+        let limit = limit.map_or(Limit::Unlimited, |limit| limit.value);
+        let quotas = match self.cpus {
+            Some(None) => vec![Some(1.0), None],
+            cpus => vec![cpus.flatten().filter(|cpus| *cpus > 0.0 && *cpus <= 1e6)],
+        };
+        let cgroup = |quota| Cgroup::laid_out(CgroupLayout::V2, limit, quota, self.cpu_shares);
+        quotas.into_iter().flat_map(|quota| Machine::on_unknown_hosts(&cgroup(quota))).collect()
+    }
+}

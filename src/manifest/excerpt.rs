@@ -1,0 +1,90 @@
+//! Finds the line that a finding is about, and hides the rest of it: it may hold a password.
+
+use std::ops::Range;
+
+use super::text::{Place, Text};
+use super::variables::name_at;
+use crate::facts::Excerpt;
+use crate::jvm::Source;
+
+/// How much of a line is looked at on each side. JSON may be all one line.
+const REACH: usize = 200;
+
+/// Where one JVM's parts are written.
+pub struct Places {
+    pub(super) container: Place,
+    pub(super) limit: Option<Place>,
+    pub(super) options: Vec<(Source, Text)>,
+}
+
+impl Places {
+    pub fn container(&self) -> Excerpt {
+        excerpt(&self.container, self.container.range.clone(), &[])
+    }
+
+    pub fn limit(&self) -> Option<Excerpt> {
+        self.limit.as_ref().map(|place| excerpt(place, place.range.clone(), &[]))
+    }
+
+    /// The line of the option `text`. Of the rest of it, only what is in `harmless` is shown.
+    pub fn option(&self, text: &str, source: &Source, harmless: &[&str]) -> Option<Excerpt> {
+        // A defect's text may be several options, with parts masked.
+        let parts = text.split([' ', '"']).flat_map(|word| word.split("..."));
+        let option = parts.max_by_key(|part| (part.starts_with("-X"), part.len()))?;
+        let candidates = || self.options.iter().filter(|(own, _)| own == source).map(|(_, it)| it);
+        let found = candidates().rev().find_map(|value| value.place(value.rfind(option)?));
+        let place = found.or_else(|| candidates().next()?.place(0))?;
+        // `-Xmx$(HEAP)m` is in the file only as far as `-Xmx`.
+        let written = &place.file.text[place.range.clone()];
+        let mut starts = (3..=option.len()).rev().filter_map(|length| option.get(..length));
+        let (offset, length) =
+            starts.find_map(|start| Some((written.rfind(start)?, start.len()))).unwrap_or((0, 0));
+        let start = place.range.start + offset;
+        Some(excerpt(place, start..start + length, harmless))
+    }
+}
+
+fn excerpt(place: &Place, mark: Range<usize>, harmless: &[&str]) -> Excerpt {
+    let text = &place.file.text;
+    let before = &text[text.floor_char_boundary(mark.start.saturating_sub(REACH))..mark.start];
+    let before = before.rsplit('\n').next().unwrap_or_default();
+    let after = &text[mark.start..text.floor_char_boundary(mark.start + REACH)];
+    let after = after.split(['\n', '\r']).next().unwrap_or_default();
+    let (marked, after) = after.split_at(mark.len().min(after.len()));
+    let key = if before.len() < REACH { key_length(before) } else { 0 };
+    let shown = before[..key].to_owned() + &mask(&before[key..], harmless);
+    Excerpt {
+        file: place.file.name.clone(),
+        line: place.line + text[place.range.start..mark.start].matches('\n').count() as u32,
+        mark: shown.len()..shown.len() + marked.len(),
+        text: shown + marked + mask(after, harmless).trim_end(),
+    }
+}
+
+/// The length of a line's indentation and key, such as `  - JAVA_OPTS=` or `value:`.
+fn key_length(line: &str) -> usize {
+    let rest = line.trim_start().trim_start_matches("- ").trim_start_matches('"');
+    let rest = rest.trim_start_matches("export ");
+    let value = rest[name_at(rest, &[]).len()..].trim_start_matches('"').strip_prefix([':', '=']);
+    line.len() - value.unwrap_or(rest).len()
+}
+
+/// `text` with each stretch of words that are not `harmless` replaced by `...`.
+fn mask(text: &str, harmless: &[&str]) -> String {
+    const SEPARATORS: [char; 7] = [' ', '\t', '"', '\'', ',', '[', ']'];
+    let is_shown = |word: &str| {
+        matches!(word, "" | ":" | "\\" | "exec" | "java" | "-jar") || harmless.contains(&word)
+    };
+    let (mut shown, mut masked_at) = (String::new(), None);
+    for piece in text.split_inclusive(SEPARATORS) {
+        let word = piece.trim_end_matches(SEPARATORS);
+        if is_shown(word) {
+            masked_at = masked_at.filter(|_| word.is_empty());
+            shown += piece;
+        } else {
+            shown.truncate(*masked_at.get_or_insert(shown.len()));
+            shown = shown + "..." + &piece[word.len()..];
+        }
+    }
+    shown
+}

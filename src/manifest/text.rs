@@ -1,0 +1,146 @@
+//! Strings that remember where each part was written, and which parts are not known.
+
+use std::ops::{Deref, Range};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::Problem;
+use crate::facts::Failure;
+
+/// Stands in for a part that is not known.
+const HOLE: &str = "\u{fffd}";
+
+pub struct File {
+    /// Its path as given.
+    pub name: String,
+    pub text: String,
+}
+
+#[derive(Clone)]
+pub struct Place {
+    pub file: Rc<File>,
+    /// The line on which `range` starts.
+    pub line: u32,
+    pub range: Range<usize>,
+}
+
+impl Place {
+    pub fn problem(&self, message: impl Into<String>) -> Problem {
+        Problem { file: self.file.name.clone(), line: Some(self.line), message: message.into() }
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Text {
+    string: String,
+    /// Where each run of one origin starts, in order.
+    runs: Vec<(usize, Rc<Origin>)>,
+}
+
+enum Origin {
+    Written { place: Place, variable: Option<Arc<str>> },
+    Unknown(Failure),
+}
+
+impl Deref for Text {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.string
+    }
+}
+
+impl Text {
+    pub fn written(string: &str, place: Place) -> Self {
+        Self::of(string, Origin::Written { place, variable: None })
+    }
+
+    pub fn unknown(why: impl Into<String>, cure: &str) -> Self {
+        Self::of(HOLE, Origin::Unknown(Failure { why: why.into(), cure: cure.to_owned() }))
+    }
+
+    fn of(string: &str, origin: Origin) -> Self {
+        let runs = if string.is_empty() { Vec::new() } else { vec![(0, Rc::new(origin))] };
+        Self { string: string.to_owned(), runs }
+    }
+
+    pub fn push(&mut self, other: &Self) {
+        self.push_part(other, 0..other.len());
+    }
+
+    pub fn push_part(&mut self, other: &Self, part: Range<usize>) {
+        let runs = other.runs.iter().skip(other.run_at(part.start));
+        for (start, origin) in runs.take_while(|(start, _)| *start < part.end && !part.is_empty()) {
+            if self.runs.last().is_none_or(|(_, last)| !Rc::ptr_eq(last, origin)) {
+                self.runs.push((self.len() + start.saturating_sub(part.start), origin.clone()));
+            }
+        }
+        self.string.push_str(&other[part]);
+    }
+
+    pub fn part(&self, part: Range<usize>) -> Self {
+        let mut text = Self::default();
+        text.push_part(self, part);
+        text
+    }
+
+    /// The parts between white space.
+    pub fn words(&self) -> impl Iterator<Item = Self> {
+        let mut next = 0;
+        self.split(|c: char| c.is_ascii_whitespace()).filter_map(move |word| {
+            let start = next;
+            next += word.len() + 1;
+            (!word.is_empty()).then(|| self.part(start..start + word.len()))
+        })
+    }
+
+    /// `NAME=value` as its two sides.
+    pub fn assignment(&self) -> Option<(&str, Self)> {
+        let (name, _) = self.split_once('=')?;
+        Some((name, self.part(name.len() + 1..self.len())))
+    }
+
+    /// Notes that this is the value of `name`, but for the parts that came from another variable.
+    pub fn in_variable(mut self, name: &str) -> Self {
+        let name: Arc<str> = name.into();
+        for (_, origin) in &mut self.runs {
+            if let Origin::Written { place, variable: None } = &**origin {
+                let (place, variable) = (place.clone(), Some(name.clone()));
+                *origin = Rc::new(Origin::Written { place, variable });
+            }
+        }
+        self
+    }
+
+    /// Why the first part that is not known is not.
+    pub fn failure(&self) -> Option<&Failure> {
+        self.runs.iter().find_map(|(_, origin)| match &**origin {
+            Origin::Unknown(failure) => Some(failure),
+            Origin::Written { .. } => None,
+        })
+    }
+
+    pub fn starts_unknown(&self) -> bool {
+        self.starts_with(HOLE)
+    }
+
+    /// The variable in which its start was written.
+    pub fn variable(&self) -> Option<&Arc<str>> {
+        match &*self.runs.first()?.1 {
+            Origin::Written { variable, .. } => variable.as_ref(),
+            Origin::Unknown(_) => None,
+        }
+    }
+
+    /// The value in a file that holds the byte at `offset`.
+    pub fn place(&self, offset: usize) -> Option<&Place> {
+        match &*self.runs.get(self.run_at(offset))?.1 {
+            Origin::Written { place, .. } => Some(place),
+            Origin::Unknown(_) => None,
+        }
+    }
+
+    fn run_at(&self, offset: usize) -> usize {
+        self.runs.partition_point(|(start, _)| *start <= offset).saturating_sub(1)
+    }
+}

@@ -1,0 +1,209 @@
+//! YAML and JSON as trees whose nodes know their place.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, Span};
+
+use super::text::{File, Place, Text};
+use super::{Problem, UNRENDERED};
+use crate::units::{Bytes, MIB};
+
+const MAX_DEPTH: usize = 200;
+/// How much the aliases of one file may stand for.
+const MAX_ALIASED: Bytes = Bytes(64 * MIB);
+/// What a node counts for beside its text, so that aliases of empty lists add up too.
+const NODE_SIZE: u64 = 8;
+
+#[derive(Clone)]
+pub struct Node<'a> {
+    pub file: &'a Rc<File>,
+    line: u32,
+    start: u32,
+    end: u32,
+    value: Value<'a>,
+}
+
+/// Collections are shared, so an alias is not a copy.
+#[derive(Clone)]
+enum Value<'a> {
+    Null,
+    Scalar(Cow<'a, str>),
+    List(Rc<[Node<'a>]>),
+    /// Of two entries with one key, the later counts.
+    Map(Rc<[(Node<'a>, Node<'a>)]>),
+}
+
+impl<'a> Node<'a> {
+    /// The value at a path of keys such as `spec.template`, unless it is null.
+    pub fn at(&self, path: &str) -> Option<&Self> {
+        path.split('.').try_fold(self, |node, key| node.get(key))
+    }
+
+    /// The value of `key`, unless it is null.
+    pub fn get(&self, key: &str) -> Option<&Self> {
+        let (_, value) = self.entries().iter().rfind(|(name, _)| name.as_str() == Some(key))?;
+        (!matches!(value.value, Value::Null)).then_some(value)
+    }
+
+    pub fn str_at(&self, path: &str) -> Option<&str> {
+        self.at(path)?.as_str()
+    }
+
+    /// The list at `key`. Anything else there is a mistake that would hide what it holds.
+    pub fn list(&self, key: &str) -> Result<&[Self], Problem> {
+        let Some(node) = self.get(key) else { return Ok(&[]) };
+        node.items().ok_or_else(|| node.place().problem(format!("`{key}` must be a list")))
+    }
+
+    /// Any scalar as written: `512` and `"512"` are the same.
+    pub fn as_str(&self) -> Option<&str> {
+        if let Value::Scalar(text) = &self.value { Some(text) } else { None }
+    }
+
+    pub fn items(&self) -> Option<&[Self]> {
+        if let Value::List(items) = &self.value { Some(items) } else { None }
+    }
+
+    pub fn entries(&self) -> &[(Self, Self)] {
+        if let Value::Map(entries) = &self.value { entries } else { &[] }
+    }
+
+    pub fn place(&self) -> Place {
+        let range = self.start as usize..self.end as usize;
+        Place { file: self.file.clone(), line: self.line, range }
+    }
+
+    /// Empty unless it is a scalar.
+    pub fn text(&self) -> Text {
+        Text::written(self.as_str().unwrap_or_default(), self.place())
+    }
+}
+
+/// Hands `each` the documents of a file, up to the first that is broken.
+pub fn parse<'a>(file: &'a Rc<File>, mut each: impl FnMut(Node<'a>)) -> Result<(), Problem> {
+    let options = granit_parser::options! {
+        emit_comments: false,
+        flow_nesting_limit: MAX_DEPTH,
+        block_nesting_limit: MAX_DEPTH,
+    };
+    let mut tree = Tree { file, open: Vec::new(), anchors: HashMap::new(), size: 0, aliased: 0 };
+    let mut document_line = 1;
+    for event in Parser::new_from_str_with_options(&file.text, options) {
+        let (event, span) = event.map_err(|error| broken(file, document_line, &error))?;
+        if let Some(document) = tree.take(event, span)? {
+            document_line = span.end.line();
+            each(document);
+        }
+    }
+    Ok(())
+}
+
+fn broken(file: &File, document_line: usize, error: &ScanError) -> Problem {
+    let line = error.marker().line();
+    let mut document = file.text.lines().take(line).skip(document_line.saturating_sub(1));
+    let message = if matches!(error.kind(), ErrorKind::RecursionLimitExceeded) {
+        format!("nested deeper than the limit of {MAX_DEPTH} levels")
+    } else if document.any(|line| line.contains("{{")) {
+        format!("not valid YAML: {}; {UNRENDERED}", error.info())
+    } else {
+        format!("not valid YAML: {}; check the indentation and quotes up to here", error.info())
+    };
+    Problem { file: file.name.clone(), line: Some(line as u32), message }
+}
+
+struct Tree<'a> {
+    file: &'a Rc<File>,
+    open: Vec<Collection<'a>>,
+    /// Each with its size, aliases expanded.
+    anchors: HashMap<usize, (Node<'a>, u64)>,
+    /// Of all nodes so far, aliases expanded.
+    size: u64,
+    aliased: u64,
+}
+
+struct Collection<'a> {
+    node: Node<'a>,
+    children: Vec<Node<'a>>,
+    anchor: usize,
+    size_before: u64,
+}
+
+impl<'a> Tree<'a> {
+    /// Gives the document that `event` completes.
+    fn take(&mut self, event: Event<'a>, span: Span) -> Result<Option<Node<'a>>, Problem> {
+        let (range, line) = (span.byte_range().unwrap_or_default(), span.start.line() as u32);
+        let (start, end) = (range.start as u32, range.end as u32);
+        let here = Node { file: self.file, line, start, end, value: Value::Null };
+        let size_before = self.size;
+        self.size += NODE_SIZE;
+        let (node, anchor, size_before) = match event {
+            Event::SequenceStart { anchor_id: anchor, .. }
+            | Event::MappingStart { anchor_id: anchor, .. } => {
+                self.open.push(Collection {
+                    node: here,
+                    children: Vec::new(),
+                    anchor,
+                    size_before,
+                });
+                return Ok(None);
+            }
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
+                let Some(closed) = self.open.pop() else { return Ok(None) };
+                let value = match event {
+                    Event::SequenceEnd { .. } => Value::List(closed.children.into()),
+                    _ => map(closed.children)?,
+                };
+                (Node { value, ..closed.node }, closed.anchor, closed.size_before)
+            }
+            Event::Scalar { value, style, anchor_id, .. } => {
+                self.size += value.len() as u64;
+                let is_null = matches!(style, ScalarStyle::Plain { .. })
+                    && matches!(&*value, "" | "~" | "null" | "Null" | "NULL");
+                let value = if is_null { Value::Null } else { Value::Scalar(value) };
+                (Node { value, ..here }, anchor_id, size_before)
+            }
+            Event::Alias { anchor_id, .. } => (self.alias(anchor_id, &here)?, 0, size_before),
+            _ => return Ok(None),
+        };
+        if anchor != 0 {
+            self.anchors.insert(anchor, (node.clone(), self.size - size_before));
+        }
+        let Some(parent) = self.open.last_mut() else { return Ok(Some(node)) };
+        parent.children.push(node);
+        Ok(None)
+    }
+
+    fn alias(&mut self, anchor: usize, here: &Node<'a>) -> Result<Node<'a>, Problem> {
+        let Some((node, size)) = self.anchors.get(&anchor) else {
+            return Err(here.place().problem("this alias is inside its own anchor"));
+        };
+        self.size += size;
+        self.aliased += size;
+        if self.aliased > MAX_ALIASED.0 {
+            let message = format!("aliases expand to more than the limit of {MAX_ALIASED}");
+            return Err(here.place().problem(message));
+        }
+        Ok(node.clone())
+    }
+}
+
+/// Pairs keys with values. What `<<` merges in goes first, so that the map's own entries win.
+fn map(children: Vec<Node<'_>>) -> Result<Value<'_>, Problem> {
+    let (mut merged, mut own) = (Vec::new(), Vec::with_capacity(children.len() / 2));
+    let mut children = children.into_iter();
+    while let (Some(key), Some(value)) = (children.next(), children.next()) {
+        // `name: {{ .Release.Name }}` happens to be valid YAML: a map whose key is a map.
+        if matches!(key.value, Value::Map(_)) {
+            return Err(key.place().problem(UNRENDERED));
+        }
+        if key.as_str() == Some("<<") {
+            let maps = value.items().unwrap_or(std::slice::from_ref(&value));
+            merged.extend(maps.iter().rev().flat_map(Node::entries).cloned());
+        } else {
+            own.push((key, value));
+        }
+    }
+    Ok(Value::Map(merged.into_iter().chain(own).collect()))
+}

@@ -1,0 +1,160 @@
+//! What `check` found, as a compiler would say it: for a terminal, or for GitHub's annotations.
+
+use std::collections::BTreeSet;
+use std::fmt::Write;
+
+use super::printable;
+use crate::facts::{Declaration, Excerpt, Failure, Origin};
+use crate::findings::{Finding, Severity};
+use crate::report::Report;
+
+/// A JVM from a manifest, and the lines that its findings point at.
+pub struct Checked {
+    pub report: Report,
+    /// One for each finding, in order.
+    pub excerpts: Vec<Excerpt>,
+}
+
+/// What was checked, and what came of it.
+#[derive(Default)]
+pub struct Tally {
+    pub files: usize,
+    pub allowed: usize,
+    pub problems: usize,
+    jvms: usize,
+    errors: usize,
+    warnings: usize,
+    unknown: usize,
+    /// What the JVMs that passed rest on. The others list theirs beside their findings.
+    assumptions: BTreeSet<String>,
+}
+
+impl Tally {
+    pub fn add(&mut self, report: &Report) {
+        let count = |wanted| report.findings.iter().filter(|it| it.severity == wanted).count();
+        self.jvms += 1;
+        self.errors += count(Severity::Error);
+        self.warnings += count(Severity::Warning);
+        self.unknown += usize::from(failures(report).next().is_some());
+        if !is_flagged(report) {
+            self.assumptions.extend(report.assumptions().map(printable));
+        }
+    }
+
+    pub fn render(&self) -> String {
+        let count = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+        let mut line = format!(
+            "Checked {} in {}: {}, {}, {} unknown",
+            count(self.jvms, "JVM"),
+            count(self.files, "file"),
+            count(self.errors, "error"),
+            count(self.warnings, "warning"),
+            self.unknown
+        );
+        if self.allowed > 0 {
+            line += &format!(", {} allowed", self.allowed);
+        }
+        if self.problems > 0 {
+            line += &format!(
+                ". {} kept some input from being checked",
+                count(self.problems, "problem")
+            );
+        }
+        let assumed = self.assumptions.iter().map(|it| format!("assumed for some: {it}\n"));
+        assumed.chain([line, ".\n".to_owned()]).collect()
+    }
+}
+
+fn is_flagged(report: &Report) -> bool {
+    report.findings.iter().any(|finding| finding.severity > Severity::Info)
+}
+
+fn failures(report: &Report) -> impl Iterator<Item = &Failure> {
+    report.subject.inputs.iter().filter_map(|input| input.failure.as_ref())
+}
+
+fn declaration(report: &Report) -> Option<(&Declaration, String)> {
+    let Origin::Manifest(declaration) = &report.subject.origin else { return None };
+    let Declaration { workload, container, .. } = declaration;
+    let name =
+        if workload == container { workload.clone() } else { format!("{workload} ({container})") };
+    Some((declaration, name))
+}
+
+pub fn text(Checked { report, excerpts }: &Checked, has_colour: bool) -> String {
+    let Some((declaration, name)) = declaration(report) else { return String::new() };
+    let heading = |file: &str, line, style: &str, label: &str, message: &str| {
+        let label =
+            if has_colour { format!("\x1b[{style}m{label}\x1b[0m") } else { label.to_owned() };
+        format!(
+            "{}:{line}: {label}: {}: {}\n",
+            printable(file),
+            printable(&name),
+            printable(message)
+        )
+    };
+    let mut text = String::new();
+    for (Finding { id, severity, message, fix, .. }, excerpt) in
+        report.findings.iter().zip(excerpts)
+    {
+        let style = match severity {
+            Severity::Error => "1;31",
+            Severity::Warning => "1;33",
+            Severity::Info => "2",
+        };
+        let label = format!("{}[{id}]", severity.id());
+        text += &heading(&excerpt.file, excerpt.line, style, &label, message);
+        if *severity > Severity::Info {
+            text += &(snippet(excerpt) + &note("fix", fix));
+        }
+    }
+    for Failure { why, cure } in failures(report) {
+        text += &heading(&declaration.file, declaration.line, "33", "unknown", why);
+        text += &note("fix", cure);
+    }
+    if is_flagged(report) {
+        text.extend(report.assumptions().map(|assumption| note("assumed", assumption)));
+    }
+    if !text.is_empty() {
+        text.push('\n');
+    }
+    text
+}
+
+fn snippet(Excerpt { line, text, mark, .. }: &Excerpt) -> String {
+    let shown = |text: &str| printable(&text.replace('\t', " "));
+    let [indent, width] =
+        [&text[..mark.start], &text[mark.clone()]].map(|it| shown(it).chars().count());
+    let gutter = line.to_string().len().max(5);
+    let carets = "^".repeat(width.max(1));
+    format!("{line:>gutter$} | {}\n{:gutter$} | {:indent$}{carets}\n", shown(text), "", "")
+}
+
+fn note(label: &str, text: &str) -> String {
+    format!("      = {label}: {}\n", printable(text))
+}
+
+/// Errors, warnings and unknowns as workflow commands. GitHub shows only a few, so no `info`.
+pub fn github(Checked { report, excerpts }: &Checked) -> String {
+    let Some((declaration, name)) = declaration(report) else { return String::new() };
+    let mut text = String::new();
+    for (finding, Excerpt { file, line, .. }) in report.findings.iter().zip(excerpts) {
+        if finding.severity > Severity::Info {
+            let mut body = format!("{name}: {}\nFix: {}", finding.message, finding.fix);
+            report.assumptions().for_each(|it| _ = write!(body, "\nAssumed: {it}"));
+            text += &annotation(finding.severity.id(), file, Some(*line), finding.id, &body);
+        }
+    }
+    for Failure { why, cure } in failures(report) {
+        let body = format!("{name}: {why}\nFix: {cure}");
+        text += &annotation("notice", &declaration.file, Some(declaration.line), "unknown", &body);
+    }
+    text
+}
+
+pub fn annotation(level: &str, file: &str, line: Option<u32>, title: &str, body: &str) -> String {
+    let escaped = |text: &str| printable(&text.replace('%', "%25").replace('\n', "%0A"));
+    let file = escaped(file).replace(':', "%3A").replace(',', "%2C");
+    let line = line.map(|line| format!(",line={line}")).unwrap_or_default();
+    format!("::{level} file={file}{line},title=jvmfit {title}::{}\n", escaped(body))
+}
