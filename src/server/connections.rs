@@ -12,6 +12,7 @@ use std::time::Duration;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
+use rustix::process::{Resource, getrlimit};
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::sync::watch;
 use tokio::task::{JoinHandle, yield_now};
@@ -42,8 +43,9 @@ fn bind(address: SocketAddr) -> io::Result<TcpListener> {
     socket.listen(BACKLOG)
 }
 
-/// Clients get a quarter of the `descriptors` at most: the poller needs the rest.
-pub async fn serve(listener: TcpListener, descriptors: u64, latest: Latest) -> Infallible {
+pub async fn serve(listener: TcpListener, latest: Latest) -> Infallible {
+    // The poller needs most of them.
+    let descriptors = getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX);
     let slots = (descriptors / 4).clamp(1, MOST_CLIENTS) as usize;
     let mut clients: Vec<Client> = Vec::new();
     loop {

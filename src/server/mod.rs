@@ -9,7 +9,6 @@ use std::io;
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -53,7 +52,6 @@ async fn serve(
     watch: WatchOptions,
     interval: Duration,
 ) -> Result<(), ServeError> {
-    let descriptors = raise_descriptor_limit();
     let watcher = Watcher::new(watch)?;
     let listener = connections::listen(addresses)?;
     announce(&listener, interval)?;
@@ -61,7 +59,7 @@ async fn serve(
     let latest = poller::start(watcher, interval).await?;
     let mut polls = latest.clone();
     tokio::select! {
-        never = connections::serve(listener, descriptors, latest) => match never {},
+        never = connections::serve(listener, latest) => match never {},
         () = async { while polls.changed().await.is_ok() {} } => Err(ServeError::PollerEnded),
     }
 }
@@ -70,11 +68,4 @@ fn announce(listener: &TcpListener, interval: Duration) -> io::Result<()> {
     let (version, address) = (env!("CARGO_PKG_VERSION"), listener.local_addr()?);
     log::info!("jvmfit {version} listens on {address} and polls every {interval:?}");
     Ok(())
-}
-
-/// Each JVM takes a few descriptors, so a full node needs more than the usual soft limit.
-fn raise_descriptor_limit() -> u64 {
-    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
-    let raised = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
-    raised.map_or(current, |()| maximum).unwrap_or(u64::MAX)
 }

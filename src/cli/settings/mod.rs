@@ -39,7 +39,7 @@ pub struct WatchFlags {
     /// The CPU limit of the JVM's container, where it cannot be read
     #[arg(long, value_name = "CPUS")]
     cpu_limit: Option<Cpus>,
-    /// The share of one core for reading memory maps, or `off` [default: 0.01%]
+    /// The share of one core for reading memory maps, or `off` [default: 0.1%]
     #[arg(long, value_name = "SHARE", value_parser = values::share)]
     smaps_budget: Option<f64>,
 }
@@ -108,7 +108,7 @@ impl WatchFlags {
             jdk: layers.pick(self.jdk, "jdk", str::parse)?,
             memory_limit: layers.pick(self.memory_limit, "memory_limit", values::memory_limit)?,
             cpu_limit: cpu_limit.map(|Cpus(cpus)| cpus),
-            smaps_budget: smaps_budget.unwrap_or(0.0001),
+            smaps_budget: smaps_budget.unwrap_or(0.001),
         })
     }
 }

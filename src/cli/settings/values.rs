@@ -86,7 +86,7 @@ pub fn share(text: &str) -> Result<f64, ValueError> {
         _ => text.strip_suffix('%').and_then(|number| number.trim_end().parse::<f64>().ok()),
     };
     let share = percent.map(|percent| percent / 100.0).filter(|share| (0.0..=1.0).contains(share));
-    expect(share, text, "a share of one core: write a percentage, as in 0.01%, or off")
+    expect(share, text, "a share of one core: write a percentage, as in 0.1%, or off")
 }
 
 /// The downward API gives a limit in units of its `divisor`; `512` is then not meant as bytes.
