@@ -5,6 +5,9 @@ use crate::facts::Origin;
 use crate::jvm::{Collector, Flag};
 use crate::units::{Bytes, Limit, MIB};
 
+/// A lower cap would break ordinary socket and file I/O, which goes through direct buffers.
+const LEAST_DIRECT_MIB: u64 = 10;
+
 pub const RULES: &[Rule] = &[
     Rule {
         id: "no-headroom",
@@ -54,7 +57,7 @@ pub const RULES: &[Rule] = &[
 
 fn no_headroom(case: &Case<'_>) -> Option<Hit> {
     let (max, limit, footprint) = (case.figures.max?, case.figures.limit?, case.footprint?);
-    if max > limit || footprint.projected <= limit {
+    if max > limit || footprint.projected <= limit || !case.neighbours.is_empty() {
         return None;
     }
     let message = format!(
@@ -62,7 +65,7 @@ fn no_headroom(case: &Case<'_>) -> Option<Hit> {
          the JVM as the heap fills.",
         case.the_heap(max),
         limit.saturating_sub(max),
-        if footprint.is_measured { "a projected" } else { "an estimated" },
+        basis(footprint.is_measured),
         footprint.projected.saturating_sub(max),
     );
     Some(Hit::new(case.blame_for_heap(), message, case.shrink_heap_or_raise_limit()))
@@ -70,12 +73,24 @@ fn no_headroom(case: &Case<'_>) -> Option<Hit> {
 
 fn several_jvms_one_limit(case: &Case<'_>) -> Option<Hit> {
     let limit = case.figures.limit.filter(|_| !case.neighbours.is_empty())?;
-    let heaps = case.neighbours.iter().copied().fold(case.figures.max?, Bytes::saturating_add);
-    heaps.excess_over(limit)?;
-    let count = case.neighbours.len() + 1;
-    let message =
-        format!("{count} JVMs with {heaps} of heap between them share the {limit} limit.");
-    Some(Hit::new(Blame::Limit, message, "Give each its own container, or lower their -Xmx."))
+    let footprint = case.footprint.filter(|footprint| footprint.projected > limit)?;
+    let jvms = || case.neighbours.iter().chain([footprint]);
+    let message = format!(
+        "{} JVMs share the {limit} limit. With their {} of heap full they need {} {}.",
+        jvms().count(),
+        jvms().map(|jvm| jvm.max_heap).fold(Bytes(0), Bytes::saturating_add),
+        basis(jvms().all(|jvm| jvm.is_measured)),
+        footprint.projected,
+    );
+    let fix = format!(
+        "Give each its own container, or lower their heaps by {}m in all.",
+        footprint.advised_limit.saturating_sub(limit).0.div_ceil(MIB)
+    );
+    Some(Hit::new(Blame::Limit, message, fix))
+}
+
+fn basis(is_measured: bool) -> &'static str {
+    if is_measured { "a projected" } else { "an estimated" }
 }
 
 fn limit_changed(case: &Case<'_>) -> Option<Hit> {
@@ -94,10 +109,15 @@ fn direct_memory_uncapped(case: &Case<'_>) -> Option<Hit> {
         world.heap().is_some() && world.launch.setting(Flag::MaxDirectMemorySize).is_none()
     })?;
     let cap = case.worlds.agreed_heap(|heap| Some(heap.reported_max))?;
-    let room = limit.excess_over(max).filter(|room| *room < cap)?;
+    limit.excess_over(max).filter(|room| *room < cap)?;
     let message =
         format!("Direct buffers may add {cap} to the {max} heap, past the {limit} limit.");
-    let fix = format!("Set -XX:MaxDirectMemorySize={}m.", (room.0 / 4 / MIB).max(1));
+    let fix = match limit.saturating_sub(case.footprint?.projected).0 / 2 / MIB {
+        0..LEAST_DIRECT_MIB => {
+            "Make room beside the heap, then set -XX:MaxDirectMemorySize.".into()
+        }
+        half_of_spare => format!("Set -XX:MaxDirectMemorySize={half_of_spare}m."),
+    };
     Some(Hit::new(Blame::Jvm, message, fix))
 }
 

@@ -16,7 +16,6 @@ use crate::facts::Subject;
 use crate::figures::{Figures, Worlds};
 use crate::jvm::{Setting, Source};
 use crate::model::footprint::Footprint;
-use crate::units::Bytes;
 
 /// Every rule, under the heading that it has in the reference.
 pub const CATALOGUE: &[(&str, &[Rule])] = &[
@@ -52,8 +51,8 @@ pub struct Case<'a> {
     pub worlds: &'a Worlds<'a>,
     pub figures: &'a Figures,
     pub footprint: Option<&'a Footprint>,
-    /// The maximum heaps of the other JVMs under the same limit.
-    pub neighbours: &'a [Bytes],
+    /// The other JVMs under the same limit.
+    pub neighbours: &'a [Footprint],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -84,7 +84,7 @@ impl Watched {
             },
             vigil: cgroup.as_ref().ok().and_then(|cgroup| context.sentry.watch(&process, cgroup)),
             machines: machines.into(),
-            memory: MemoryReader::default(),
+            memory: MemoryReader::new(&context.smaps_budget),
             polls: 0,
             process,
             rights,
@@ -156,7 +156,7 @@ impl Watched {
             heap: heap.as_ref(),
             cgroup: reading.as_ref(),
         };
-        let (memory, memory_input) = self.memory.read(&sight, &context.smaps_budget);
+        let (memory, memory_input) = self.memory.read(&sight);
         inputs.extend(memory_input);
         Subject {
             origin: Origin::Process(self.identity.clone()),

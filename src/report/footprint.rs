@@ -3,12 +3,29 @@
 use crate::facts::Subject;
 use crate::figures::{Figures, Worlds};
 use crate::jvm::Collector;
-use crate::model::footprint::{self, Footprint};
+use crate::model::footprint::{Footprint, Tenant};
+use crate::units::Bytes;
 
-pub fn of(subject: &Subject, worlds: &Worlds<'_>, figures: &Figures) -> Option<Footprint> {
+pub fn of(
+    subject: &Subject,
+    worlds: &Worlds<'_>,
+    figures: &Figures,
+    neighbours: &[Footprint],
+) -> Option<Footprint> {
     let newest = worlds.iter().last();
-    let launch = newest.map_or(&subject.launches[0], |world| world.launch);
     let likeliest = newest.and_then(|world| Some(world.start.heap.as_ref().ok()?.collector.value));
-    let collector = figures.collector.or(likeliest).unwrap_or(Collector::G1);
-    Some(footprint::estimate(launch, collector, figures.max?, figures.limit))
+    let mut held = subject.observed.memory.held.unwrap_or_default();
+    if figures.limit.is_none() && !subject.in_container {
+        // Its cgroup may be a login session, or the whole host.
+        held.rest_of_cgroup = Bytes(0);
+    }
+    let to_come = neighbours.iter().map(|neighbour| neighbour.to_come);
+    let tenant = Tenant {
+        launch: newest.map_or(&subject.launches[0], |world| world.launch),
+        collector: figures.collector.or(likeliest).unwrap_or(Collector::G1),
+        max_heap: figures.max?,
+        held,
+        neighbours_to_come: to_come.fold(Bytes(0), Bytes::saturating_add),
+    };
+    Some(tenant.footprint(figures.limit))
 }

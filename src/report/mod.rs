@@ -9,7 +9,6 @@ use crate::facts::{Exits, Poll, Subject};
 use crate::figures::{Figures, Worlds};
 use crate::findings::{self, Case, Finding};
 use crate::model::footprint::Footprint;
-use crate::units::Bytes;
 
 #[derive(Clone, Debug)]
 pub struct Report {
@@ -26,11 +25,11 @@ impl Report {
         Self::beside(subject, &[])
     }
 
-    /// `neighbours` are the maximum heaps of the other JVMs under the same limit.
-    fn beside(subject: Subject, neighbours: &[Bytes]) -> Self {
+    /// `neighbours` are the other JVMs under the same limit, each as if it were alone.
+    fn beside(subject: Subject, neighbours: &[Footprint]) -> Self {
         let worlds = Worlds::of(&subject);
         let figures = Figures::of(&subject, &worlds);
-        let footprint = footprint::of(&subject, &worlds, &figures);
+        let footprint = footprint::of(&subject, &worlds, &figures, neighbours);
         let findings = findings::raise(&Case {
             subject: &subject,
             worlds: &worlds,
@@ -62,11 +61,11 @@ impl Snapshot {
     pub fn of(poll: Poll, poll_duration: Duration) -> Self {
         let mut reports: Vec<Report> = poll.subjects.into_iter().map(Report::of).collect();
         for members in sharing_a_limit(&reports) {
-            for &index in &members {
-                let others = members.iter().filter(|&&other| other != index);
-                let heaps: Vec<Bytes> =
-                    others.filter_map(|&other| reports[other].figures.max).collect();
-                reports[index] = Report::beside(reports[index].subject.clone(), &heaps);
+            let alone: Vec<_> = members.iter().map(|&it| (it, reports[it].footprint)).collect();
+            for index in members {
+                let others = alone.iter().filter(|(other, _)| *other != index);
+                let neighbours: Vec<_> = others.filter_map(|(_, footprint)| *footprint).collect();
+                reports[index] = Report::beside(reports[index].subject.clone(), &neighbours);
             }
         }
         Self {

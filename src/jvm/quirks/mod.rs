@@ -3,10 +3,12 @@
 //! The rest of the code asks `CGROUP_V2.applies_to(jdk)` and never compares version numbers.
 
 mod container;
+mod footprint;
 mod heap;
 mod options;
 
 pub use container::*;
+pub use footprint::*;
 pub use heap::*;
 pub use options::*;
 

@@ -1,0 +1,16 @@
+"""Runs the parts of the benchmark that are named, by default those that the docs report."""
+
+import sys
+
+import exits
+import foresight
+import rig
+
+rig.compile_workloads()
+for part in sys.argv[1:] or ["reported", "exits"]:
+    if part in ("reported", "tuning"):
+        foresight.run(part)
+    elif part == "exits":
+        exits.run()
+    else:
+        sys.exit(f"{part!r} is not a part of the benchmark: name reported, tuning or exits")
