@@ -210,7 +210,8 @@ fn contradicts(observed: Option<&ObservedHeap>, world: &World<'_>) -> bool {
 }
 
 fn pools(observed: Option<&ObservedHeap>, worlds: &Worlds<'_>) -> Vec<PoolFigures> {
-    if let Some(observed) = observed {
+    // Generational Shenandoah has no counters for its pools.
+    if let Some(observed) = observed.filter(|heap| !heap.pools.is_empty()) {
         let pools = observed.pools.iter().map(|pool| PoolFigures {
             name: pool.name,
             is_old: pool.is_old,

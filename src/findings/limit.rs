@@ -145,10 +145,8 @@ fn no_limit(case: &Case<'_>) -> Option<Hit> {
         }
         (None, _) => "No memory limit is set, so nothing bounds the JVM's total use.".to_owned(),
     };
-    let fix = match case.footprint.filter(|_| from_host.is_none()) {
-        Some(footprint) => {
-            format!("Set a memory limit of {}.", footprint.advised_limit.as_quantity())
-        }
+    let fix = match case.advised_limit().filter(|_| from_host.is_none()) {
+        Some(limit) => format!("Set a memory limit of {limit}."),
         None => "Set a memory limit, or -Xmx.".to_owned(),
     };
     Some(Hit::new(Blame::Jvm, message, fix).milder_if(!case.subject.in_container))

@@ -10,7 +10,7 @@ mod phrase;
 mod reporting;
 mod sizing;
 
-pub use phrase::{cite, heap_flags, percent};
+pub use phrase::{cite, heap_flags, percent, safe_limit};
 
 use crate::facts::Subject;
 use crate::figures::{Figures, Worlds};

@@ -91,22 +91,6 @@ pub const RULES: &[Rule] = &[
     },
 ];
 
-/// The flags that size the heap or its parts. `-Xms` and `-Xmn` each set one of them and a twin.
-const HEAP_FLAGS: [Flag; 12] = [
-    Flag::MaxHeapSize,
-    Flag::InitialHeapSize,
-    Flag::MaxNewSize,
-    Flag::NewRatio,
-    Flag::SurvivorRatio,
-    Flag::MaxRAM,
-    Flag::MaxRAMPercentage,
-    Flag::MinRAMPercentage,
-    Flag::InitialRAMPercentage,
-    Flag::MaxRAMFraction,
-    Flag::MinRAMFraction,
-    Flag::InitialRAMFraction,
-];
-
 fn is_shown(defect: &Defect, kind: DefectKind) -> bool {
     defect.kind == kind && defect.effect != Effect::Hidden
 }
@@ -233,5 +217,5 @@ fn option_shadowed(case: &Case<'_>) -> Vec<Hit> {
         let fix = format!("Delete {} or {}, whichever you do not want.", loser.text, winner.text);
         Some(Hit::new(loser, message, fix))
     };
-    HEAP_FLAGS.into_iter().filter_map(hit).collect()
+    Flag::HEAP.into_iter().filter_map(hit).collect()
 }

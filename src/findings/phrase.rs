@@ -1,7 +1,10 @@
 //! Pieces of messages and fixes that several rules share.
 
 use super::{Blame, Case};
+use crate::facts::{Spelling, Subject};
+use crate::figures::Figures;
 use crate::jvm::{Flag, Launch, Setting};
+use crate::model::footprint::Footprint;
 use crate::units::Bytes;
 
 /// `-Xmx4g (command line)`.
@@ -25,6 +28,19 @@ pub fn heap_flags(launch: &Launch, max: Bytes) -> String {
         flags += &format!(" -Xmn{}m", (max.0 >> 20).div_ceil(3));
     }
     flags
+}
+
+/// The smallest safe limit, as its file or flag takes it. A heap that follows the limit would grow
+/// with it, so such a heap is fixed too.
+pub fn safe_limit(subject: &Subject, figures: &Figures, footprint: &Footprint) -> String {
+    let limit = match subject.limit.as_ref().map(|limit| &limit.spelling) {
+        Some(Spelling::Docker) => footprint.advised_limit.as_jvm_size(),
+        _ => footprint.advised_limit.as_quantity(),
+    };
+    match figures.configured_max {
+        Some(_) => limit,
+        None => format!("{limit} with -Xmx{}", footprint.max_heap.as_jvm_size()),
+    }
 }
 
 impl Case<'_> {
@@ -52,10 +68,13 @@ impl Case<'_> {
         Some(heap_flags(&self.subject.launches[0], self.footprint?.advised_max_heap?))
     }
 
+    pub(super) fn advised_limit(&self) -> Option<String> {
+        Some(safe_limit(self.subject, self.figures, self.footprint?))
+    }
+
     /// The fix for a JVM that does not fit.
     pub(super) fn shrink_heap_or_raise_limit(&self) -> String {
-        let limit = self.footprint.map(|footprint| footprint.advised_limit.as_quantity());
-        match (self.advised_flags(), limit) {
+        match (self.advised_flags(), self.advised_limit()) {
             (Some(flags), Some(limit)) => format!("Set {flags}, or raise the limit to {limit}."),
             (None, Some(limit)) => format!("Raise the limit to {limit}: no heap fits this one."),
             (_, None) => "Lower -Xmx well below the limit, or raise the limit.".to_owned(),

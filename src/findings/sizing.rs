@@ -209,7 +209,7 @@ fn heap_far_below_limit(case: &Case<'_>) -> Option<Hit> {
     let fix = format!(
         "Unless the rest is for the page cache, set {} or lower the limit to {}.",
         case.advised_flags()?,
-        footprint.advised_limit.as_quantity()
+        case.advised_limit()?
     );
     Some(Hit::new(xmx, message, fix))
 }

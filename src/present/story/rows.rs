@@ -1,7 +1,7 @@
 //! The steps from the limit and the options to the heap, and what follows from it.
 
 use crate::figures::{Figures, Reason};
-use crate::findings::{cite, heap_flags, percent};
+use crate::findings::{cite, heap_flags, percent, safe_limit};
 use crate::model::Sizing;
 use crate::report::Report;
 use crate::units::{Bytes, Limit};
@@ -143,11 +143,11 @@ fn footprint(report: &Report) -> Vec<Row> {
         let flags = heap_flags(&report.subject.launches[0], max);
         row("Safe heap", max, format!("at most, for this limit: {flags}"))
     }));
-    let limit = footprint.advised_limit;
+    let limit = safe_limit(&report.subject, &report.figures, footprint);
     rows.push(row(
         "Safe limit",
-        limit,
-        format!("at least, for this heap: {}", limit.as_quantity()),
+        footprint.advised_limit,
+        format!("at least, for this heap: {limit}"),
     ));
     rows
 }

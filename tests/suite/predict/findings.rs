@@ -27,6 +27,12 @@ fn heap_exceeds_limit() {
 }
 
 #[test]
+fn a_raised_limit_comes_with_a_fixed_heap_where_the_heap_would_follow_it() {
+    let all = "--jdk 17 --memory 1Gi -- -XX:MaxRAMPercentage=100";
+    fires("no-headroom", "warning", all, &["Mi with -Xmx1g"]);
+}
+
+#[test]
 fn jvm_blind_to_limit() {
     let id = "jvm-blind-to-limit";
     fires(id, "error", "--jdk 11.0.15 --memory 1Gi --", &["cgroup v2", "JDK 11.0.16"]);
