@@ -1,7 +1,6 @@
 //! Tells JVMs from other processes, at little cost for the others.
 
 use std::io;
-use std::path::Path;
 
 use super::dir::Dir;
 use super::maps::Maps;
@@ -56,22 +55,21 @@ fn recognise(process: Process, name: &str) -> io::Result<Option<Found>> {
     };
     let command_line = process.dir.text("cmdline")?;
     let program = process.dir.link("exe").unwrap_or_else(|_| name.into());
-    let (java_args, is_cut) = (java_args(&command_line, &program), !command_line.ends_with('\0'));
+    let has_java = maps.as_ref().map_or(name.starts_with("ld-"), |maps| maps.has_java);
+    let java_args = java_args(&command_line, &program.to_string_lossy(), has_java);
     // Without the right to read maps there are still the names of the launcher and the threads.
     let is_jvm = maps.is_ok()
         || java_args.is_some()
         || process.threads().take(MAX_THREADS).any(|thread| thread.comm == "VM Thread");
-    Ok(is_jvm.then(|| Found { process, name: name.to_owned(), maps, java_args, is_cut }))
+    let (name, is_cut) = (name.to_owned(), !command_line.ends_with('\0'));
+    Ok(is_jvm.then_some(Found { process, name, maps, java_args, is_cut }))
 }
 
-/// The whole arguments after `java`, also where `ld.so` was asked to run it.
-fn java_args(command_line: &str, program: &Path) -> Option<Vec<String>> {
-    let file_name = |path: &str| path.rsplit('/').next().unwrap_or(path).to_owned();
-    let is_java = |path: &str| file_name(path).trim_end_matches(" (deleted)") == "java";
-    let program = program.to_string_lossy();
+/// The whole arguments after `java`. If `may_be_loaded`, `program` may be `ld.so` running it.
+fn java_args(command_line: &str, program: &str, may_be_loaded: bool) -> Option<Vec<String>> {
+    let is_java = |path: &str| matches!(path.rsplit('/').next(), Some("java" | "java (deleted)"));
     let mut args = command_line.rsplit_once('\0')?.0.split('\0');
-    let first = args.next()?;
-    let is_loader = ["ld-", "ld.so"].iter().any(|start| file_name(&program).starts_with(start));
-    let has_java = is_java(first) || is_java(&program) || (is_loader && args.any(is_java));
-    has_java.then(|| args.map(str::to_owned).collect())
+    let is_found =
+        is_java(args.next()?) || is_java(program) || (may_be_loaded && args.any(is_java));
+    is_found.then(|| args.map(str::to_owned).collect())
 }

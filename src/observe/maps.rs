@@ -17,6 +17,8 @@ pub struct Maps {
     /// `None` if the process is no JVM.
     pub library: Option<(Vm, Mapped)>,
     pub perf_file: Option<Mapped>,
+    /// Whether the `java` launcher is among them, as it is also when a loader runs it.
+    pub has_java: bool,
 }
 
 #[derive(Debug, PartialEq)]
@@ -47,7 +49,9 @@ impl Maps {
         let path = Path::new(OsStr::from_bytes(live_path.unwrap_or(shown)));
         let mapped = || Mapped { path: path.to_owned(), is_deleted: live_path.is_some() };
         let name = path.file_name()?.as_bytes();
-        if name.starts_with(b"libj9vm") {
+        if name == b"java" {
+            self.has_java = true;
+        } else if name.starts_with(b"libj9vm") {
             // OpenJ9 has a `libjvm.so` too.
             self.library = Some((Vm::OpenJ9, mapped()));
         } else if name == b"libjvm.so" {

@@ -147,6 +147,7 @@ impl Watcher {
             self.admit(&pids);
         }
         let due = self.take_due();
+        let sent: Vec<i32> = due.iter().map(|visit| visit.pid).collect();
         let mut done = self.crew.run(due, deadline);
         // Exits first, to free their names; then by age, so that the eldest has the plain name.
         done.sort_by_key(|visit| visit.jvm.as_ref().map(|jvm| (jvm.start_time(), visit.pid)));
@@ -155,6 +156,9 @@ impl Watcher {
                 self.record(visit.pid, news);
             }
             self.visits.insert(visit.pid, Some(visit));
+        }
+        for pid in sent.iter().filter(|pid| self.visits[pid].is_none()) {
+            log::warn!("reading process {pid} is slow or hangs; it is left as it was last seen");
         }
         let subjects = self.jvms.values().map(|(_, subject)| subject.clone()).collect();
         Poll { subjects, exits: self.roster.exits(), is_node: self.context.options.node }

@@ -87,10 +87,12 @@ fn serial_or_cms(counters: &Counters<'_>, policy: &str) -> Option<ObservedHeap> 
         "CMS" => (Collector::Cms, "CMS Old Gen"),
         _ => return None,
     };
+    // From JDK 26 eden may grow into the survivor spaces, all but one unit of alignment.
+    let unreported = if young.eden.max == young.max { Bytes(64 * KIB) } else { young.from.max };
     Some(ObservedHeap {
         collector,
         max: young.heap_max,
-        reported_max: young.heap_max.saturating_sub(young.from.max),
+        reported_max: young.heap_max.saturating_sub(unreported),
         pools: vec![
             young.eden.pool(eden_name),
             young.from.pool(survivor_name),

@@ -1,0 +1,127 @@
+//! The files that a JVM's container controls: its perf counters and its options files.
+
+use std::fs::{self, File};
+
+use super::fixture::{Fake, HEAP, LIBRARY, LIMIT, NOW, PERF_FILE, PERF_MAPPING, Procfs};
+use crate::support::{GIB, Scrape};
+
+const ARG_FILE: &str = "root/work/args";
+const OPTIONS: &str = "-XX:+UseSerialGC -Xmx256m\n";
+
+/// A JVM's name, and what is done to its file.
+type Case<'a> = (&'a str, &'a dyn Fn(&Fake) -> &Fake);
+
+fn grow<'a>(fake: &'a Fake, name: &str) -> &'a Fake {
+    File::options().write(true).open(fake.path(name)).unwrap().set_len(64 * GIB).unwrap();
+    fake
+}
+
+#[track_caller]
+fn assert_only_predicted(scrape: &Scrape, jvm: &str) {
+    assert!(scrape.down(jvm).contains(&"perfdata"), "{jvm}");
+    assert_eq!(scrape.of(jvm, "heap_observed_max_bytes"), None, "{jvm}");
+    assert_eq!(scrape.of(jvm, "heap_expected_max_bytes"), Some(HEAP), "{jvm}");
+    assert_eq!(scrape.of(jvm, "container_memory_limit_bytes"), Some(LIMIT), "{jvm}");
+}
+
+#[test]
+fn a_bad_perf_file_leaves_the_prediction() {
+    let Some(procfs) = Procfs::new() else { return };
+    let counters = &procfs.sample.counters;
+    let patched = |offset: usize, bytes: &[u8]| {
+        [&counters[..offset], bytes, &counters[offset + bytes.len()..]].concat()
+    };
+    let outside = procfs.jvm(2, "Outside").path(PERF_FILE);
+    let cases: [Case<'_>; 13] = [
+        ("Empty", &|fake| fake.write(PERF_FILE, "")),
+        ("Zeros", &|fake| fake.write(PERF_FILE, [0; 32768])),
+        ("Inaccessible", &|fake| fake.write(PERF_FILE, patched(7, &[0]))),
+        ("Short", &|fake| fake.write(PERF_FILE, &counters[..5000])),
+        ("WrongUsed", &|fake| fake.write(PERF_FILE, patched(8, &[0xff; 4]))),
+        ("WrongFirst", &|fake| fake.write(PERF_FILE, patched(24, &[0xff; 4]))),
+        ("WrongLength", &|fake| fake.write(PERF_FILE, patched(32, &[1, 0, 0, 0]))),
+        ("WrongName", &|fake| fake.write(PERF_FILE, patched(36, &[0xff; 4]))),
+        ("Deleted", &|fake| fake.write("maps", format!("{LIBRARY}\n{PERF_MAPPING} (deleted)\n"))),
+        ("Fifo", &|fake| fake.fifo(PERF_FILE)),
+        ("Huge", &|fake| grow(fake.write(PERF_FILE, patched(8, &[0xff; 4])), PERF_FILE)),
+        ("Absolute", &|fake| fake.link(PERF_FILE, &outside)),
+        ("Climbing", &|fake| fake.link(PERF_FILE, format!("../../../../2/{PERF_FILE}"))),
+    ];
+    for (pid, (name, spoil)) in (10..).zip(cases) {
+        spoil(&procfs.jvm(pid, name));
+    }
+    let scrape = procfs.serve(&[]).scrape();
+    cases.iter().for_each(|(name, _)| assert_only_predicted(&scrape, name));
+    procfs.assert_sound(&scrape, "Outside");
+}
+
+#[test]
+fn a_perf_file_is_followed_as_it_is_cut_restored_and_deleted() {
+    let Some(procfs) = Procfs::new() else { return };
+    let file = procfs.jvm(2, "App").path(PERF_FILE);
+    let exporter = procfs.serve(&[]);
+    fs::write(&file, &procfs.sample.counters[..5000]).unwrap();
+    assert_only_predicted(&exporter.next_poll(), "App");
+    fs::write(&file, &procfs.sample.counters).unwrap();
+    fs::remove_file(&file).unwrap();
+    procfs.assert_sound(&exporter.next_poll(), "App");
+}
+
+#[test]
+fn a_perf_file_that_comes_after_the_first_look_is_found() {
+    let Some(procfs) = Procfs::new() else { return };
+    let fake = procfs.jvm(2, "App");
+    fake.write("maps", format!("{LIBRARY}\n"));
+    let exporter = procfs.serve(&["--jdk=17.0.18"]);
+    assert_only_predicted(&exporter.scrape(), "App");
+    fake.write("maps", format!("{LIBRARY}\n{PERF_MAPPING}\n"));
+    exporter
+        .scrape_when("the counters", |it| it.of("App", "heap_observed_max_bytes") == Some(HEAP));
+}
+
+#[test]
+fn an_options_file_that_cannot_be_trusted_is_a_gap() {
+    let Some(procfs) = Procfs::new() else { return };
+    let outside = procfs.jvm(2, "Outside").write(ARG_FILE, OPTIONS).path(ARG_FILE);
+    let cases: [Case<'_>; 9] = [
+        ("Missing", &|fake| fake),
+        ("Changed", &|fake| fake.write(ARG_FILE, OPTIONS).stat('S', NOW / 2)),
+        ("Fifo", &|fake| fake.fifo(ARG_FILE)),
+        ("Device", &|fake| fake.remove("root").link("root", "/").link("cwd", "/dev")),
+        ("Huge", &|fake| grow(fake.write(ARG_FILE, OPTIONS), ARG_FILE)),
+        ("Absolute", &|fake| fake.link(ARG_FILE, &outside)),
+        ("Climbing", &|fake| fake.link(ARG_FILE, format!("../../../2/{ARG_FILE}"))),
+        ("Midway", &|fake| fake.link("root/work", outside.parent().unwrap())),
+        ("Loop", &|fake| fake.link(ARG_FILE, "args")),
+    ];
+    for (pid, (name, spoil)) in (10..).zip(cases) {
+        let file = if name == "Device" { "zero" } else { "args" };
+        spoil(procfs.jvm(pid, name).args(&format!("java -Xmx1g @{file} {name}")));
+    }
+    let scrape = procfs.serve(&["--jdk=17.0.18"]).scrape();
+    // The file may have named the main class, so these go by their pid.
+    assert_eq!(scrape.values("jvm_info", &[]).len(), 2 + cases.len());
+    let unread = scrape.values("source_up", &["source=\"options\""]);
+    assert_eq!(unread.iter().filter(|&&up| up == 0.0).count(), cases.len(), "{}", scrape.0);
+    assert_eq!(scrape.values("heap_configured_max_bytes", &[]).len(), 2, "{}", scrape.0);
+    // The one with the device has no root of its own, and so no counters.
+    assert_eq!(scrape.values("heap_observed_max_bytes", &[]).len(), 1 + cases.len());
+}
+
+#[test]
+fn symlinks_are_followed_inside_the_jvms_root() {
+    let Some(procfs) = Procfs::new() else { return };
+    let cases: [Case<'_>; 3] = [
+        ("Absolute", &|fake| fake.link(ARG_FILE, "/etc/jvm/args")),
+        ("Climbing", &|fake| fake.link(ARG_FILE, "../../../../etc/./jvm/args")),
+        ("ConfigMap", &|fake| {
+            fake.link(ARG_FILE, "..data/args").link("root/work/..data", "/etc/jvm")
+        }),
+    ];
+    for (pid, (name, link)) in (10..).zip(cases) {
+        link(procfs.jvm(pid, name).args(&format!("java @args {name}")))
+            .write("root/etc/jvm/args", OPTIONS);
+    }
+    let scrape = procfs.serve(&[]).scrape();
+    cases.iter().for_each(|(name, _)| procfs.assert_sound(&scrape, name));
+}
