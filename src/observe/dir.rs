@@ -141,3 +141,40 @@ pub fn field<'a>(text: &'a str, key: &str) -> Option<&'a str> {
 pub fn number(text: &str, key: &str) -> Option<u64> {
     field(text, key)?.split_whitespace().next()?.parse().ok()
 }
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use proptest::prelude::*;
+
+    use super::*;
+
+    const PATH: &str = r"/?((\.\.|\.|dir|link)/){1,4}";
+
+    proptest! {
+        #![proptest_config(crate::observe::seeded())]
+
+        #[test]
+        fn no_path_or_symlink_leaves_the_root(path in PATH, target in PATH, is_absolute: bool) {
+            let outside = tempfile::tempdir()?;
+            let root = outside.path().join("dir");
+            fs::create_dir_all(root.join("dir"))?;
+            for (dir, text) in [(outside.path(), "out"), (&root, "in"), (&root.join("dir"), "in")] {
+                fs::write(dir.join("file"), text)?;
+            }
+            let target = if is_absolute { outside.path().join(target) } else { target.into() };
+            std::os::unix::fs::symlink(target, root.join("link"))?;
+            let root = Dir::new(&root)?;
+            let read = |path: &str| io::read_to_string(root.confined_file(path.as_ref())?);
+            prop_assert_eq!(read(&format!("{path}/file")).unwrap_or("in".into()), "in");
+            prop_assert_eq!(read("../dir/../../file")?, "in");
+        }
+
+        #[test]
+        fn a_key_is_matched_whole(key in "[a-z_]{1,9}", value: u64, junk in "[^a-z_]{0,40}") {
+            let text = format!("{junk}\n{key}_more 1\ntotal_{key} 2\n{key}\t {value} kB\n");
+            prop_assert_eq!(number(&text, &key), Some(value));
+        }
+    }
+}

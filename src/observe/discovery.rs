@@ -2,6 +2,8 @@
 
 use std::io;
 
+use procfs::process::Stat;
+
 use super::dir::Dir;
 use super::maps::Maps;
 use super::process::{Process, may_be_live_jvm, stat};
@@ -22,6 +24,8 @@ pub struct Found {
     pub process: Process,
     /// The program's name, as the kernel has it.
     pub name: String,
+    /// How many it had before `maps` was read.
+    pub threads: i64,
     pub maps: io::Result<Maps>,
     /// What follows `java`. `None` for another launcher, whose arguments mean something else.
     pub java_args: Option<Vec<String>>,
@@ -39,7 +43,7 @@ impl Stranger {
             return None;
         }
         let dir = procfs.child(pid.to_string()).ok()?;
-        let found = recognise(Process { pid, dir, start_time: stat.starttime }, &stat.comm).ok()?;
+        let found = recognise(Process { pid, dir, start_time: stat.starttime }, &stat).ok()?;
         if found.is_none() {
             *self = Self { start_time: stat.starttime, name: stat.comm, threads: stat.num_threads };
         }
@@ -47,7 +51,8 @@ impl Stranger {
     }
 }
 
-fn recognise(process: Process, name: &str) -> io::Result<Option<Found>> {
+fn recognise(process: Process, stat: &Stat) -> io::Result<Option<Found>> {
+    let (name, threads) = (&stat.comm, stat.num_threads);
     let maps = match Maps::of(&process) {
         Ok(Maps { library: None, .. }) => return Ok(None),
         Err(error) if error.kind() != io::ErrorKind::PermissionDenied => return Err(error),
@@ -62,7 +67,7 @@ fn recognise(process: Process, name: &str) -> io::Result<Option<Found>> {
         || java_args.is_some()
         || process.threads().take(MAX_THREADS).any(|thread| thread.comm == "VM Thread");
     let (name, is_cut) = (name.to_owned(), !command_line.ends_with('\0'));
-    Ok(is_jvm.then_some(Found { process, name, maps, java_args, is_cut }))
+    Ok(is_jvm.then_some(Found { process, name, threads, maps, java_args, is_cut }))
 }
 
 /// The whole arguments after `java`. If `may_be_loaded`, `program` may be `ld.so` running it.
@@ -72,4 +77,27 @@ fn java_args(command_line: &str, program: &str, may_be_loaded: bool) -> Option<V
     let is_found =
         is_java(args.next()?) || is_java(program) || (may_be_loaded && args.any(is_java));
     is_found.then(|| args.map(str::to_owned).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::observe::seeded())]
+
+        #[test]
+        fn every_argument_after_java_is_kept_as_it_is(
+            start in "/jdk/bin/java|/lib/ld.so\0--library-path\0/lib\0/jdk/bin/java",
+            args in prop::collection::vec("|java|[^\0]{0,9}", 0..9),
+            cut_off in "[^\0]{0,9}",
+        ) {
+            let whole: String = args.iter().flat_map(|arg| [arg, "\0"]).collect();
+            let command_line = format!("{start}\0{whole}{cut_off}");
+            prop_assert_eq!(java_args(&command_line, "loader", true), Some(args));
+            prop_assert_eq!(java_args(&format!("sudo\0{command_line}"), "sudo", false), None);
+        }
+    }
 }

@@ -10,3 +10,21 @@ pub fn bounded(text: &str) -> String {
     });
     escaped.take(MAX_CHARS).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::observe::seeded())]
+
+        #[test]
+        fn a_label_is_short_and_plain_text_stays(any_text in "(?s).{0,300}", plain in "\\PC{0,128}") {
+            let label = bounded(&any_text);
+            prop_assert!(label.chars().count() <= MAX_CHARS && !label.contains(char::is_control));
+            prop_assert_eq!(bounded(&plain), plain);
+        }
+    }
+}

@@ -129,3 +129,23 @@ fn allowed_cpus(status: &str, host_stat: &str) -> Option<u32> {
     let count = online.filter(|cpu| allowed.iter().any(|range| range.contains(cpu))).count();
     u32::try_from(count).ok().filter(|&count| count > 0)
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::observe::seeded())]
+
+        #[test]
+        fn only_online_cpus_count(first in 0_u32..8, last: u32, junk in "[0-9,-]{0,20}") {
+            let stat = "cpu  9\ncpu0 1\ncpu1 1\ncpu2 1\ncpu3 1\nintr 7\n";
+            let allowed = |list: &str| allowed_cpus(&format!("Cpus_allowed_list:\t{list}\n"), stat);
+            let expected = (first..=last.min(3)).count() as u32;
+            prop_assert_eq!(allowed(&format!("{first}-{last},9")).unwrap_or(0), expected);
+            prop_assert!(allowed(&junk) <= Some(4));
+        }
+    }
+}

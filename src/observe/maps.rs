@@ -65,3 +65,30 @@ impl Maps {
         Some(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::observe::seeded())]
+
+        #[test]
+        fn the_library_is_found_among_any_lines(
+            noise in prop::collection::vec(prop_oneof![Just(b'/'), Just(b'\n'), any::<u8>()], 0..200),
+            home in "(/[a-z ()é]{1,9}){1,4}",
+            is_deleted: bool,
+        ) {
+            let path = format!("{home}/libjvm.so");
+            let mark = if is_deleted { " (deleted)" } else { "" };
+            let lines = format!(
+                "\n0-1 r-xp 0 8:1 2  {path}{mark}\n1-2 r--s 0 8:1 3  /tmp/hsperfdata_other/7\n"
+            );
+            let maps = Maps::parse(&*[&noise, lines.as_bytes(), &noise].concat())?;
+            let library = Some((Vm::HotSpot, Mapped { path: path.into(), is_deleted }));
+            prop_assert_eq!(maps, Maps { library, ..Maps::default() });
+        }
+    }
+}

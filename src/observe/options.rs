@@ -12,7 +12,6 @@ use crate::units::MIB;
 
 /// For all the options files of one JVM together.
 const MAX_FILE_BYTES: u64 = 4 * MIB;
-const MAX_FILES: usize = 64;
 /// The default of `PerfMaxStringConstLength`, at which the JVM cuts its record without a mark.
 const MAX_RECORD: usize = 1024;
 
@@ -45,9 +44,6 @@ pub fn parse(
     let mut files: HashMap<PathBuf, Result<Vec<u8>, String>> = HashMap::new();
     let mut allowance = MAX_FILE_BYTES;
     let mut read = |path: &Path| {
-        if files.len() == MAX_FILES && !files.contains_key(path) {
-            return Err(format!("there are more than {MAX_FILES} options files"));
-        }
         let file = files.entry(path.to_owned()).or_insert_with(|| {
             read_unchanged(process, path, launched_at, &mut allowance).map_err(|e| e.to_string())
         });
@@ -79,7 +75,6 @@ fn read_unchanged(
 pub fn recorded(jdk: Jdk, record: Option<&Record>) -> Launch {
     let mut launch = Launch::parse(jdk, &recorded_invocation(record), &mut |_| Ok(None));
     launch.settings.iter_mut().for_each(|setting| setting.source = Source::PerfCounters);
-    launch.gaps.iter_mut().for_each(|gap| gap.source = Source::PerfCounters);
     // The record has no quoting, so what looks like a bad option may be part of a property.
     launch.defects.clear();
     let command = record.and_then(|record| record.command.split(' ').next()?.rsplit('/').next());
@@ -88,23 +83,50 @@ pub fn recorded(jdk: Jdk, record: Option<&Record>) -> Launch {
 }
 
 fn recorded_invocation(record: Option<&Record>) -> Invocation {
-    let mut invocation = Invocation::default();
-    let mut gap = |index, why: &str| {
-        invocation.unseen.push((Source::CommandLine { index }, why.to_owned()));
-    };
+    let gap = |why: &str| vec![(Source::PerfCounters, why.to_owned())];
     let Some(record) = record else {
-        gap(0, "only the perf counters show the options of a launcher other than java");
-        return invocation;
+        let unseen = gap("only the perf counters show the options of a launcher other than java");
+        return Invocation { unseen, ..Invocation::default() };
     };
+    let mut invocation = Invocation::default();
     let names_file = |arg: &str| arg.starts_with("-XX:Flags=") || arg.contains("VMOptionsFile=");
     for (prefix, text) in [("-XX:", &record.flags), ("", &record.args)] {
-        let is_cut = text.len() >= MAX_RECORD;
-        let whole = if is_cut { text.rsplit_once(' ').unwrap_or_default().0 } else { text };
+        let mut whole = text.as_str();
+        if text.len() >= MAX_RECORD {
+            whole = text.rsplit_once(' ').unwrap_or_default().0;
+            invocation.unseen = gap("the JVM records only the first 1024 bytes of its options");
+        }
         let args = whole.split_whitespace().map(|word| format!("{prefix}{word}"));
         invocation.args.extend(args.filter(|arg| arg.starts_with("-X") && !names_file(arg)));
-        if is_cut {
-            gap(invocation.args.len(), "the JVM records only the first 1024 bytes of its options");
-        }
     }
     invocation
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::jvm::Flag;
+    use crate::units::Bytes;
+
+    proptest! {
+        #![proptest_config(crate::observe::seeded())]
+
+        #[test]
+        fn a_record_gives_its_last_xmx_or_a_gap_and_never_a_secret(
+            before in "(-Dkey=hunter2 |hunter2 |[ -~&&[^X]]{0,99} ){0,40}",
+            mib in 1_u64..9999,
+        ) {
+            let args = format!("-Xmx9t {before}-Xmx{mib}m");
+            let is_whole = args.len() < MAX_RECORD;
+            let command = "/srv/app.jar hunter2".to_owned();
+            let record = Record { jdk: None, vendor: None, flags: String::new(), args, command };
+            let launch = recorded(Jdk::new(17, 18), Some(&record));
+            let max = launch.size(Flag::MaxHeapSize).filter(|_| launch.gaps.is_empty());
+            prop_assert_eq!(max, is_whole.then_some(Bytes(mib * MIB)));
+            let shown = format!("{launch:?}");
+            prop_assert!(shown.contains("\"app.jar\"") && !shown.contains("hunter2"));
+        }
+    }
 }

@@ -67,3 +67,33 @@ fn in_release_file(file: impl BufRead) -> Option<Jdk> {
         Jdk::from_runtime_version(line.strip_prefix("JAVA_VERSION=")?.trim_matches('"')).ok()
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::observe::seeded())]
+
+        #[test]
+        fn a_banner_is_found_across_two_chunks(
+            noise in prop::collection::vec(any::<u8>(), 0..99),
+            before_end in 0_usize..200,
+            vendor in "(\\(Zulu [0-9.]{1,9}\\) )?",
+            update in 0_u16..999,
+        ) {
+            let banner = format!("VM (25) for linux-amd64 JRE {vendor}(1.8.0_{update}-b08), built on");
+            let padding = vec![0; CHUNK as usize - before_end];
+            let library = [&padding, b") for linux-".as_slice(), &noise, b"\0", banner.as_bytes()];
+            prop_assert_eq!(in_library(&*library.concat())?, Some(Jdk::new(8, update)));
+        }
+
+        #[test]
+        fn a_release_file_gives_its_java_version(others in "([A-Z_]{1,9}=.{0,9}\n)*", update: u16) {
+            let file = format!("{others}JAVA_VERSION=\"21.0.{update}\"\r\n");
+            prop_assert_eq!(in_release_file(file.as_bytes()), Some(Jdk::new(21, update)));
+        }
+    }
+}

@@ -56,8 +56,8 @@ impl Watched {
         let is_young = launched_at.is_some_and(|time| SystemTime::now() < time + START_UP);
         let is_starting = match &record {
             Some(record) => record.as_ref().is_err_and(PerfError::is_unfinished),
-            // The file is made before the JVM's first thread of its own.
-            None => process.threads().nth(2).is_none(),
+            // The file is made before any thread joins the launcher's two.
+            None => found.threads <= 2,
         };
         if found.java_args.is_none() && is_young && is_starting {
             return None;

@@ -25,7 +25,6 @@ pub struct Membership {
 }
 
 /// The way from a mount point down to a cgroup.
-#[derive(Debug, PartialEq)]
 pub struct Route {
     pub mount_point: PathBuf,
     /// How many levels come first whose names are not shown: the reader's own ancestors.
@@ -116,5 +115,32 @@ impl Route {
             let members = cgroup.and_then(|cgroup| cgroup.confined_text("cgroup.procs"));
             members.is_ok_and(|members| members.lines().any(|member| member.parse() == Ok(pid)))
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    const PATH: &str = r"(\.\./){0,3}([ab ]/){0,3}";
+
+    proptest! {
+        #![proptest_config(crate::observe::seeded())]
+
+        #[test]
+        fn a_route_leads_only_downwards(root in PATH, path in PATH, junk in "[ -~\n]{0,99}") {
+            let membership = Membership::of(&format!("0::/{path}\n"), "memory").unwrap();
+            let route_from = |root: &str| {
+                let root = root.replace(' ', "\\040");
+                membership.route(&format!("{junk}\n9 8 0:9 /{root} /c rw - cgroup2 none rw"))
+            };
+            prop_assert_eq!(route_from(&path).map(|route| route.depth()), Some(0));
+            if let Some(Route { hidden, names, .. }) = route_from(&root) {
+                prop_assert!(names.iter().all(|name| name != ".."));
+                prop_assert!(hidden > 0 || Path::new(&root).join(names) == Path::new(&path));
+            }
+        }
     }
 }

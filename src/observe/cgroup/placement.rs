@@ -30,3 +30,20 @@ fn pod_uid(name: &str) -> Option<String> {
     let is_hex = uid.bytes().all(|byte| byte == b'-' || byte.is_ascii_hexdigit());
     (is_hex && matches!(uid.len(), 32 | 36)).then_some(uid)
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::observe::seeded())]
+
+        #[test]
+        fn the_innermost_container_is_named(outer in "(/.{0,80}){0,4}", id in "[0-9a-f]{64}") {
+            let found = placement(&format!("0::{outer}/docker-{id}.scope\n"));
+            prop_assert_eq!((found.container_id, found.unit), (Some(id), None));
+        }
+    }
+}

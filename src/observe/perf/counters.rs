@@ -68,3 +68,62 @@ fn word(bytes: &[u8], offset: usize) -> Option<usize> {
 fn until_nul(bytes: &[u8]) -> &[u8] {
     &bytes[..memchr::memchr(0, bytes).unwrap_or(bytes.len())]
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::sample::Index;
+
+    use super::*;
+    use crate::jvm::{Invocation, Jdk, Launch};
+    use crate::observe::perf::heap;
+
+    fn words(numbers: [usize; 6]) -> Vec<u8> {
+        numbers.iter().flat_map(|&number| (number as u32).to_ne_bytes()).collect()
+    }
+
+    /// The counters of a generational heap.
+    fn file(policy: &str, sizes: &[i64]) -> Vec<u8> {
+        let spaces = ["0.space.0", "0.space.1", "0.space.2", "1.space.0"];
+        let of_space =
+            |space| ["maxCapacity", "capacity", "used"].map(|it| format!("{space}.{it}"));
+        let names = spaces
+            .into_iter()
+            .flat_map(of_space)
+            .chain([0, 1].map(|it| format!("{it}.maxCapacity")));
+        let numbers = names
+            .zip(sizes)
+            .map(|(name, size)| (format!("generation.{name}"), size.to_ne_bytes().to_vec()));
+        let mut entries = Vec::new();
+        for (name, data) in numbers.chain([("policy.name".to_owned(), policy.into())]) {
+            let name = format!("sun.gc.{name}\0");
+            let data_at = 24 + name.len();
+            entries.extend(words([data_at + data.len(), 24, 0, 0, data_at, 0]));
+            entries.extend(name.bytes().chain(data));
+        }
+        let layout = words([PROLOGUE + entries.len(), 0, 0, 0, PROLOGUE, sizes.len() + 1]);
+        [&MAGIC[..], &[1, MAJOR_VERSION, 0, 1], &layout, &entries].concat()
+    }
+
+    proptest! {
+        #![proptest_config(crate::observe::seeded())]
+
+        #[test]
+        fn damage_gives_a_flaw_or_a_heap_that_adds_up(
+            policy in "GarbageFirst|ParScav:MSC|Copy:MSC|ParNew:CMS",
+            sizes in prop::collection::vec(prop_oneof![1_i64 << 20..1 << 40, Just(i64::MAX)], 14),
+            damage in prop::collection::vec(any::<(Index, u8)>(), 0..4),
+            cut in prop::option::weighted(0.1, any::<Index>()),
+        ) {
+            let mut file = file(&policy, &sizes);
+            let launch = Launch::parse(Jdk::new(17, 0), &Invocation::default(), &mut |_| Ok(None));
+            let observe = |file: &[u8]| heap::observe(&Counters::parse(file, &[""]).ok()?, &launch);
+            prop_assert!(observe(&file).is_some());
+            for (place, byte) in damage {
+                *place.get_mut(&mut file) = byte;
+            }
+            file.truncate(cut.map_or(file.len(), |cut| cut.index(file.len())));
+            prop_assert!(observe(&file).is_none_or(|heap| heap.reported_max <= heap.max));
+        }
+    }
+}

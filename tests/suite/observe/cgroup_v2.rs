@@ -17,7 +17,7 @@ install -m 755 "$GUEST" init
 cp -r "$CLASSES" classes
 cp "$JVMFIT" "$(command -v setpriv)" "$(command -v unshare)" .
 (cd "$JDK" && cp -L --parents -t "$OLDPWD/jdk" bin/java lib/jvm.cfg lib/modules lib/server/libjvm.so \
-  lib/jli/libjli.so lib/lib{java,jimage,verify,zip,nio,net}.so)
+  lib/lib{jli,java,jimage,verify,zip,nio,net}.so)
 ldd jvmfit setpriv unshare jdk/bin/java jdk/lib/server/libjvm.so jdk/lib/*.so 2>/dev/null |
   grep -oE '[[:space:]]/(usr/)?lib[^ ]+' | sort -u | xargs cp -L --parents -t .
 chmod -R a+rX .

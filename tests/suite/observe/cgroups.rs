@@ -18,7 +18,7 @@ fn the_lowest_visible_limit_binds_and_gives_the_usage() {
         .write("root/mnt/c g/a slice/memory.current", (400 * MIB).to_string())
         .v2_cgroup("root/mnt/c g/a slice/app.service", &GIB.to_string());
     procfs.jvm(3, "Unlimited").v2_cgroup(CGROUP, "max");
-    let scrape = procfs.serve(&[]).scrape();
+    let scrape = procfs.serve(&[]).seeing(3);
     let memory = |jvm| {
         ["limit", "usage", "working_set"].map(|part| {
             scrape.of(jvm, &format!("container_memory_{part}_bytes")).map(|it| it / MIB)
@@ -47,7 +47,7 @@ fn v1_gives_the_limit_of_a_parent_that_no_mount_shows() {
         .write(&format!("{CGROUP}/cpu,cpuacct/cpu.cfs_quota_us"), "250000\n")
         .write(&format!("{CGROUP}/cpu,cpuacct/cpu.cfs_period_us"), "100000\n");
     let exporter = procfs.serve(&["--pid=2"]);
-    assert_eq!(exporter.scrape().of("Task", "container_memory_limit_bytes"), Some(3 * GIB));
+    assert_eq!(exporter.seeing(1).of("Task", "container_memory_limit_bytes"), Some(3 * GIB));
     let report: serde_json::Value = serde_json::from_str(&exporter.get("/report.json")).unwrap();
     assert_eq!(report["jvms"][0]["processors"], 3);
 }
@@ -101,7 +101,7 @@ fn node_mode_names_the_container_the_pod_and_the_unit() {
     for (pid, (path, _)) in (10..).zip(&cases) {
         procfs.jvm(pid, "App").write("cgroup", format!("1:rdma:/\n0::{path}\n"));
     }
-    let scrape = procfs.serve(&["--node"]).scrape();
+    let scrape = procfs.serve(&["--node"]).seeing(1 + cases.len());
     for (pid, (path, expected)) in (10..).zip(cases) {
         let series =
             scrape.0.lines().find(|line| line.contains(&format!("pid=\"{pid}\""))).unwrap();

@@ -38,7 +38,7 @@ fn a_limit_resized_in_place_is_followed_and_the_heap_is_not() {
     let (Some(docker), Some(jdk)) = (Docker::available(), Jdk::installed(JDK_17)) else { return };
     let (app, _jvm) = docker.jvm(&jdk, "--user=1000 --memory=1g", "Witness");
     let (_sidecar, exporter) = docker.sidecar(&app, "--user=1000");
-    let heap = exporter.scrape().bytes("heap_observed_max_bytes");
+    let heap = exporter.seeing(1).bytes("heap_observed_max_bytes");
     stdout_of(Command::new("docker").args(["update", "--memory=200m", &app.name]));
     let scrape = exporter.next_poll();
     assert_eq!(scrape.of("Witness", "container_memory_limit_bytes"), Some(200 * MIB));

@@ -16,7 +16,7 @@ fn only_the_kernels_kill_is_an_oom_kill() {
     let ids = containers.map(|container| format!("container_id=\"{}\"", container.inspect(".Id")));
     // So slow that the cgroups are gone by the next poll.
     let exporter = Exporter::start(jvmfit().args(["--node", "--poll-interval=1s"]).args(pids));
-    assert_eq!(ids.each_ref().map(|id| exporter.scrape().exits(id)), [[0.0; 2]; 4]);
+    assert_eq!(ids.each_ref().map(|id| exporter.seeing(4).exits(id)), [[0.0; 2]; 4]);
 
     let hog =
         ["exec", &bystander.0.name, "dd", "if=/dev/zero", "of=/dev/null", "bs=200M", "count=1"];
@@ -26,7 +26,7 @@ fn only_the_kernels_kill_is_an_oom_kill() {
     drop(finished.1.process.0.stdin.take());
     stdout_of(Command::new("docker").args(["kill", &killed.0.name, &bystander.0.name]));
 
-    let scrape = exporter.scrape_when("the exits", |it| it.value("jvms", &[]) == Some(0.0));
+    let scrape = exporter.seeing(0);
     assert_eq!(filled.1.process.0.wait().unwrap().code(), Some(137));
     assert_eq!(ids.map(|id| scrape.exits(&id)), [[1.0, 0.0], [0.0, 1.0], [0.0, 1.0], [0.0, 1.0]]);
 }
@@ -45,7 +45,7 @@ fn one_kill_in_a_shared_cgroup_has_one_victim() {
     });
     std::fs::write(first.path(&format!("{CGROUP}/memory.events")), "oom_kill 1\n").unwrap();
     drop(held);
-    let scrape = exporter.scrape_when("the exits", |it| it.value("jvms", &[]) == Some(1.0));
+    let scrape = exporter.seeing(1);
     let mut exits = ["First", "Second"].map(|jvm| scrape.exits(&label(jvm)));
     exits.sort_by(|a, b| a[0].total_cmp(&b[0]));
     assert_eq!(exits, [[0.0, 1.0], [1.0, 0.0]]);
@@ -57,12 +57,11 @@ fn the_series_of_ended_jvms_are_bounded_and_their_files_closed() {
     let exporter = procfs.serve(&[]);
     let open_files =
         || std::fs::read_dir(format!("/proc/{}/fd", exporter.process.pid())).unwrap().count();
-    let jvms = |count| exporter.scrape_when("the JVMs", |it| it.value("jvms", &[]) == Some(count));
     let fakes: Vec<_> = (2..302).map(|pid| procfs.jvm(pid, &format!("Job{pid}"))).collect();
-    jvms(301.0);
+    exporter.seeing(301);
     for fake in &fakes {
         fake.stat('Z', NOW);
     }
-    assert_eq!(jvms(1.0).values("jvm_exits_total", &["cause=\"other\""]).len(), 1 + 256);
+    assert_eq!(exporter.seeing(1).values("jvm_exits_total", &["cause=\"other\""]).len(), 1 + 256);
     assert!(open_files() < 50);
 }

@@ -26,7 +26,7 @@ fn a_reused_pid_is_another_jvm() {
     let Some(procfs) = Procfs::new() else { return };
     let fake = procfs.jvm(2, "First");
     let exporter = procfs.serve(&[]);
-    assert!(exporter.scrape().has("First"));
+    assert!(exporter.seeing(2).has("First"));
     fake.args("java -Xmx100m Second").stat('S', NOW + 1);
     let scrape = exporter.scrape_when("the second", |scrape| scrape.has("Second"));
     assert_eq!(scrape.of("Second", "heap_configured_max_bytes"), Some(100 * MIB));
@@ -43,7 +43,7 @@ fn twins_are_numbered_by_age_and_keep_their_names() {
     let is_named = |scrape: &Scrape, pid, name| {
         scrape.value("jvm_info", &[&format!("pid=\"{pid}\""), &label(name)]).is_some()
     };
-    assert!(is_named(&exporter.scrape(), 3, "Twin"));
+    assert!(is_named(&exporter.seeing(3), 3, "Twin"));
     elder.stat('Z', NOW - 1);
     assert!(is_named(&exporter.scrape_when("the exit", |it| !it.has("Twin")), 2, "Twin#2"));
     procfs.jvm(4, "Twin");
@@ -88,7 +88,7 @@ fn a_jdk_that_was_replaced_on_disk_does_not_give_the_version() {
     ] {
         procfs.jvm(pid, name).write("maps", maps).write("root/jdk/lib/server/libjvm.so", &library);
     }
-    let scrape = procfs.serve(&[]).scrape();
+    let scrape = procfs.serve(&[]).seeing(4);
     let is_17 = |jvm| scrape.value("jvm_info", &[&label(jvm), "jdk=\"17.0.18\""]).is_some();
     assert_eq!(["Intact", "Replaced", "Counted"].map(is_17), [true, false, true]);
     assert_eq!(scrape.down("Replaced"), ["perfdata", "version"]);
@@ -104,7 +104,7 @@ fn openj9_is_not_taken_for_hotspot() {
         .args("java -Xgcpolicy:gencon -Xmx2g J9")
         .write("maps", format!("{LIBRARY}\n{}\n", LIBRARY.replace("libjvm", "libj9vm29")))
         .write("root/jdk/release", "IMPLEMENTOR=\"IBM\"\nJAVA_VERSION=\"21.0.4\"\n");
-    let scrape = procfs.serve(&[]).scrape();
+    let scrape = procfs.serve(&[]).seeing(2);
     assert!(scrape.has_finding("not-hotspot") && scrape.has_finding("heap-exceeds-limit"));
     assert!(scrape.value("jvm_info", &[&label("J9"), "jdk=\"21.0.4\""]).is_some());
     assert_eq!(scrape.of("J9", "heap_expected_max_bytes"), None);
@@ -122,7 +122,7 @@ fn empty_huge_and_non_utf8_arguments_hide_no_option() {
         let fake = procfs.jvm(pid, main);
         fake.write("cmdline", [b"java\0", arg, rest.as_bytes()].concat()).write("environ", arg);
     }
-    let scrape = procfs.serve(&[]).scrape();
+    let scrape = procfs.serve(&[]).seeing(4);
     odd.iter().for_each(|(main, _)| procfs.assert_sound(&scrape, main));
 }
 
@@ -130,7 +130,7 @@ fn empty_huge_and_non_utf8_arguments_hide_no_option() {
 fn a_command_line_that_an_old_kernel_cut_is_not_trusted() {
     let Some(procfs) = Procfs::new() else { return };
     procfs.jvm(2, "").write("cmdline", "java\0-Xmx1g\0-Xmx25");
-    let scrape = procfs.serve(&[]).scrape();
+    let scrape = procfs.serve(&[]).seeing(2);
     assert_eq!(scrape.down("java"), ["options"]);
     assert_eq!(scrape.of("java", "heap_configured_max_bytes"), None);
     assert_eq!(scrape.of("java", "heap_observed_max_bytes"), Some(HEAP));
@@ -142,7 +142,7 @@ fn a_jars_name_stays_text() {
     procfs.jvm(2, "-jar /srv/a\"b\\c\nd<script>\x1b[2J.jar");
     procfs.jvm(3, &format!("-jar {}.jar", "é".repeat(100_000)));
     let exporter = procfs.serve(&[]);
-    procfs.assert_sound(&exporter.scrape(), r#"a\"b\\c\\nd<script>\\u{1b}[2J.jar"#);
+    procfs.assert_sound(&exporter.seeing(3), r#"a\"b\\c\\nd<script>\\u{1b}[2J.jar"#);
     let page = exporter.get("/");
     assert!(page.contains("&lt;script&gt;") && !page.contains("<script>"));
     for output in [exporter.scrape().0, page, exporter.log(), procfs.explain()] {

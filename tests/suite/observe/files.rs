@@ -50,7 +50,7 @@ fn a_bad_perf_file_leaves_the_prediction() {
     for (pid, (name, spoil)) in (10..).zip(cases) {
         spoil(&procfs.jvm(pid, name));
     }
-    let scrape = procfs.serve(&[]).scrape();
+    let scrape = procfs.serve(&[]).seeing(2 + cases.len());
     cases.iter().for_each(|(name, _)| assert_only_predicted(&scrape, name));
     procfs.assert_sound(&scrape, "Outside");
 }
@@ -73,7 +73,7 @@ fn a_perf_file_that_comes_after_the_first_look_is_found() {
     let fake = procfs.jvm(2, "App");
     fake.write("maps", format!("{LIBRARY}\n"));
     let exporter = procfs.serve(&["--jdk=17.0.18"]);
-    assert_only_predicted(&exporter.scrape(), "App");
+    assert_only_predicted(&exporter.seeing(2), "App");
     fake.write("maps", format!("{LIBRARY}\n{PERF_MAPPING}\n"));
     exporter
         .scrape_when("the counters", |it| it.of("App", "heap_observed_max_bytes") == Some(HEAP));
@@ -98,9 +98,8 @@ fn an_options_file_that_cannot_be_trusted_is_a_gap() {
         let file = if name == "Device" { "zero" } else { "args" };
         spoil(procfs.jvm(pid, name).args(&format!("java -Xmx1g @{file} {name}")));
     }
-    let scrape = procfs.serve(&["--jdk=17.0.18"]).scrape();
-    // The file may have named the main class, so these go by their pid.
-    assert_eq!(scrape.values("jvm_info", &[]).len(), 2 + cases.len());
+    let scrape = procfs.serve(&["--jdk=17.0.18"]).seeing(2 + cases.len());
+    // The file may have named the main class, so these are counted and not looked up by name.
     let unread = scrape.values("source_up", &["source=\"options\""]);
     assert_eq!(unread.iter().filter(|&&up| up == 0.0).count(), cases.len(), "{}", scrape.0);
     assert_eq!(scrape.values("heap_configured_max_bytes", &[]).len(), 2, "{}", scrape.0);
@@ -122,6 +121,6 @@ fn symlinks_are_followed_inside_the_jvms_root() {
         link(procfs.jvm(pid, name).args(&format!("java @args {name}")))
             .write("root/etc/jvm/args", OPTIONS);
     }
-    let scrape = procfs.serve(&[]).scrape();
+    let scrape = procfs.serve(&[]).seeing(1 + cases.len());
     cases.iter().for_each(|(name, _)| procfs.assert_sound(&scrape, name));
 }

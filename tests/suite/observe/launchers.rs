@@ -65,7 +65,7 @@ fn java_is_known_under_another_name_and_through_the_loader() {
     for mut command in [renamed, loaded] {
         command.env_clear().env("CLASSPATH", jdk.classes);
         let jvm = Jvm::start(command.args(["-XX:-UsePerfData", "-Xmx200m", "Witness"]));
-        let scrape = Exporter::watching(jvm.pid()).scrape();
+        let scrape = Exporter::watching(jvm.pid()).seeing(1);
         assert_eq!(scrape.of("Witness", "heap_expected_max_bytes"), Some(200 * MIB), "{command:?}");
     }
 }
@@ -76,7 +76,7 @@ fn the_version_is_read_without_perf_counters() {
     {
         let Some(jdk) = Jdk::installed(version) else { return };
         let jvm = jdk.witness("-XX:+PerfDisableSharedMem -Xmx64m");
-        let scrape = Exporter::watching(jvm.pid()).scrape();
+        let scrape = Exporter::watching(jvm.pid()).seeing(1);
         assert!(scrape.value("jvm_info", &[&format!("jdk=\"{name}\"")]).is_some(), "{}", scrape.0);
         assert_eq!(scrape.down("Witness"), ["perfdata"]);
     }
@@ -93,7 +93,7 @@ fn a_script_that_writes_options_and_then_becomes_java_is_found() {
     let exporter = Exporter::watching(jvm.pid());
     assert_eq!(exporter.next_poll().value("jvms", &[]), Some(0.0));
     assert_eq!(jvm.ask("go"), "ready");
-    assert_eq!(exporter.next_poll().of("Witness", "heap_configured_max_bytes"), Some(200 * MIB));
+    assert_eq!(exporter.seeing(1).of("Witness", "heap_configured_max_bytes"), Some(200 * MIB));
 
     // An exporter that comes later cannot know what the file held.
     std::fs::write(dir.path().join("args"), "-Xmx900m").unwrap();
@@ -110,7 +110,7 @@ fn a_stopped_jvm_is_read_and_a_zombie_has_ended() {
     let pid = Pid::from_child(&jvm.process.0);
     kill_process(pid, Signal::STOP).unwrap();
     let exporter = Exporter::watching(jvm.pid());
-    let scrape = exporter.scrape();
+    let scrape = exporter.seeing(1);
     assert_eq!(scrape.of("Glutton", "heap_observed_max_bytes"), Some(16 * MIB));
     assert_eq!(scrape.exits(&label("Glutton")), [0.0, 0.0]);
     kill_process(pid, Signal::CONT).unwrap();

@@ -44,6 +44,12 @@ impl Scrape {
 }
 
 impl Exporter {
+    /// The first scrape with this many JVMs. On a busy machine the first poll may miss some.
+    #[track_caller]
+    fn seeing(&self, jvms: usize) -> Scrape {
+        self.scrape_when("the JVMs", |scrape| scrape.value("jvms", &[]) == Some(jvms as f64))
+    }
+
     /// A scrape of a poll that began after this call.
     fn next_poll(&self) -> Scrape {
         (0..2).fold(self.scrape(), |last, _| {

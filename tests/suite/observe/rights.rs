@@ -10,7 +10,7 @@ fn another_uid_gets_the_command_line_and_the_cure() {
     let (app, _jvm) = docker.jvm(&jdk, APP, "-Xmx1g Witness");
 
     let (_sidecar, exporter) = docker.sidecar(&app, "--user=2000:2000 --memory=64m");
-    let scrape = exporter.scrape();
+    let scrape = exporter.seeing(1);
     assert_eq!(scrape.down("Witness"), ["cgroup", "environment", "perfdata", "version"]);
     assert_eq!(scrape.of("Witness", "heap_expected_max_bytes"), Some(GIB));
     for unknown in
@@ -28,7 +28,7 @@ fn another_uid_gets_the_command_line_and_the_cure() {
 
     let settings = "--user=2000:2000 --env=JVMFIT_JDK=17.0.18 --env=JVMFIT_MEMORY_LIMIT=536870912";
     let (_sidecar, exporter) = docker.sidecar(&app, settings);
-    let scrape = exporter.scrape();
+    let scrape = exporter.seeing(1);
     assert_eq!(scrape.bytes("heap_headroom_bytes"), -512 << 20);
     assert!(scrape.has_finding("heap-exceeds-limit"));
     assert!(exporter.get("/").contains("_JAVA_OPTIONS"));
@@ -36,7 +36,7 @@ fn another_uid_gets_the_command_line_and_the_cure() {
     // The first cure, with settings that are wrong and must now be passed over.
     let cured = "--user=1000:1000 --env=JVMFIT_JDK=8 --env=JVMFIT_MEMORY_LIMIT=4Gi";
     let (_sidecar, exporter) = docker.sidecar(&app, cured);
-    let scrape = exporter.scrape();
+    let scrape = exporter.seeing(1);
     assert_eq!(scrape.down("Witness"), [""; 0]);
     assert_eq!(scrape.of("Witness", "container_memory_limit_bytes"), Some(512 * MIB));
     assert!(scrape.value("jvm_info", &["jdk=\"17.0.18\""]).is_some());
@@ -47,10 +47,10 @@ fn a_jvm_with_more_capabilities_needs_sys_ptrace() {
     let (Some(docker), Some(jdk)) = (Docker::available(), Jdk::installed(JDK_17)) else { return };
     let (app, _jvm) = docker.jvm(&jdk, "--memory=512m", "-Xmx64m Witness");
     let (_sidecar, exporter) = docker.sidecar(&app, "");
-    assert!(exporter.scrape().down("Witness").contains(&"environment"));
+    assert!(exporter.seeing(1).down("Witness").contains(&"environment"));
     assert!(exporter.log().contains("holds a capability"), "{}", exporter.log());
     let (_sidecar, exporter) = docker.sidecar(&app, "--cap-add=SYS_PTRACE");
-    assert_eq!(exporter.scrape().down("Witness"), [""; 0]);
+    assert_eq!(exporter.seeing(1).down("Witness"), [""; 0]);
 }
 
 #[test]
