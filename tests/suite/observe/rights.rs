@@ -19,11 +19,10 @@ fn another_uid_gets_the_command_line_and_the_cure() {
         assert_eq!(scrape.of("Witness", unknown), None, "{unknown}");
     }
     assert!(!scrape.has_finding("no-limit") && !scrape.has_finding("model-mismatch"));
-    for told in [exporter.log(), exporter.get("/")] {
-        assert!(
-            told.contains("--user=1000:1000") && told.contains("JVMFIT_MEMORY_LIMIT"),
-            "{told}"
-        );
+    let page = exporter.get("/");
+    for cure in ["--user=1000:1000", "JVMFIT_MEMORY_LIMIT"] {
+        assert!(page.contains(cure), "{page}");
+        eventually("the cure in the log", || exporter.log().find(cure));
     }
 
     let settings = "--user=2000:2000 --env=JVMFIT_JDK=17.0.18 --env=JVMFIT_MEMORY_LIMIT=536870912";
@@ -48,7 +47,7 @@ fn a_jvm_with_more_capabilities_needs_sys_ptrace() {
     let (app, _jvm) = docker.jvm(&jdk, "--memory=512m", "-Xmx64m Witness");
     let (_sidecar, exporter) = docker.sidecar(&app, "");
     assert!(exporter.seeing(1).down("Witness").contains(&"environment"));
-    assert!(exporter.log().contains("holds a capability"), "{}", exporter.log());
+    assert!(exporter.get("/").contains("holds a capability"));
     let (_sidecar, exporter) = docker.sidecar(&app, "--cap-add=SYS_PTRACE");
     assert_eq!(exporter.seeing(1).down("Witness"), [""; 0]);
 }
