@@ -153,3 +153,61 @@ impl Tally {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn entry(start: u64, length: u64, permissions: &str, resident: u64) -> String {
+        let (end, kib) = (start + length, resident / KIB);
+        format!("{start:x}-{end:x} {permissions} 0 00:00 0\nRss: {kib} kB\nAnonymous: {kib} kB\n")
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn a_heap_is_found_however_it_is_cut_up_and_the_areas_add_up(
+            parts in vec((1..64u64, 0..64u64, any::<bool>()), 1..20),
+        ) {
+            let (mut text, mut max, mut committed, mut resident) = (String::new(), 0, 0, 0);
+            for (length, touched, is_committed) in parts {
+                let touched = if is_committed { touched.min(length) * MIB } else { 0 };
+                let permissions = if is_committed { "rw-p" } else { "---p" };
+                text += &entry((1 << 32) + max, length * MIB, permissions, touched);
+                max += length * MIB;
+                committed += if is_committed { length * MIB } else { 0 };
+                resident += touched;
+            }
+            let decoy = entry(1 << 46, max, "rw-p", MIB);
+            let shape = HeapShape { max: Bytes(max), committed: Bytes(committed), is_low: true };
+            let census = Census::read((text + &decoy).as_bytes(), Some(shape))?.unwrap();
+            let areas = Resident { heap: Bytes(resident), other: Bytes(MIB), ..Default::default() };
+            prop_assert_eq!(census.resident, areas);
+        }
+
+        #[test]
+        fn no_text_gives_a_panic_or_a_heap_above_its_maximum(
+            lines in vec(
+                "[0-9a-f]{1,16}-[0-9a-f]{1,16} (rw-p|---p|rwxp) 0 0 0( /\\PC{0,9}| \\[heap\\])?\
+                 |[0-7]0000-[89a-f]0000 rw-p|(Rss|Anonymous): [0-9]{1,20} kB|VmFlags: nr|[A-Z]\\PC{0,9}",
+                0..12,
+            ),
+            max in prop_oneof![0..MIB, any::<u64>()],
+            committed: u64,
+        ) {
+            let shape = HeapShape { max: Bytes(max), committed: Bytes(committed), is_low: false };
+            if let Ok(Some(census)) = Census::read(lines.join("\n").as_bytes(), Some(shape)) {
+                prop_assert!(census.resident.heap <= shape.max);
+            }
+        }
+    }
+}
