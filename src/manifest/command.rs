@@ -6,25 +6,10 @@ use super::variables::{Interpolation, Variables};
 
 const SHELLS: &[&str] = &["sh", "bash", "ash", "dash", "zsh", "ksh"];
 /// Programs that run the rest of their arguments.
+#[rustfmt::skip]
 const WRAPPERS: &[&str] = &[
-    "exec",
-    "env",
-    "nohup",
-    "nice",
-    "time",
-    "timeout",
-    "setsid",
-    "tini",
-    "tini-static",
-    "dumb-init",
-    "catatonit",
-    "gosu",
-    "su-exec",
-    "setpriv",
-    "numactl",
-    "taskset",
-    "dockerize",
-    "busybox",
+    "exec", "env", "nohup", "nice", "time", "timeout", "setsid", "tini", "tini-static", "dumb-init",
+    "catatonit", "gosu", "su-exec", "setpriv", "numactl", "taskset", "dockerize", "busybox",
 ];
 /// Where a distribution keeps its own tools. What is there is no application's start script.
 const SYSTEM_FOLDERS: &[&str] = &["/bin", "/sbin", "/usr/bin", "/usr/sbin"];
@@ -39,18 +24,18 @@ pub struct Start {
     pub variables: Variables,
 }
 
-/// Each `java` that `words` run; failing that, the last start script.
+/// Each `java` that `words` run, and a start script that follows them all.
 pub fn starts(words: &[Text], variables: &Variables) -> Vec<Start> {
     let mut starts = Vec::new();
     follow(words, variables, MAX_SHELLS, &mut starts);
-    let is_real_java = |start: &Start| {
-        start.is_java && !start.args.last().is_some_and(|last| last.ends_with("-version"))
-    };
-    if starts.iter().any(is_real_java) {
-        starts.retain(is_real_java);
-        return starts;
+    let is_probe = |start: &Start| start.args.last().is_some_and(|it| it.ends_with("-version"));
+    if !starts.iter().all(is_probe) {
+        starts.retain(|start| !is_probe(start));
     }
-    starts.pop().into_iter().collect()
+    let last = starts.pop();
+    starts.retain(|start| start.is_java);
+    starts.extend(last);
+    starts
 }
 
 /// Whether `word` is a program that [`starts`] sees through.

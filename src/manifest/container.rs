@@ -54,20 +54,25 @@ pub struct Jvm {
 
 impl Container {
     pub fn jvms(self, jdk: Option<Jdk>) -> Result<Vec<Jvm>, Problem> {
-        let starts = self.starts();
+        let image = Image::parse(&self.image);
+        let starts = self.starts(&image);
         if self.variables.is_overspent() {
             let message = format!("variables expand to more than the limit of {MAX_EXPANDED}");
             return Err(self.place.problem(message));
         }
-        let image = Image::parse(&self.image);
-        let options = starts.iter().filter_map(|start| Options::of(start, &image));
+        let options =
+            starts.iter().filter_map(|start| Options::of(start, &image, starts.len() == 1));
         options.map(|options| self.jvm(options, &image, image.jdk().or(jdk))).collect()
     }
 
-    fn starts(&self) -> Vec<Start> {
+    fn starts(&self, image: &Image<'_>) -> Vec<Start> {
         let words = [&self.entrypoint[..], &self.args[..]].concat();
         // By custom, an image's entrypoint runs arguments that are a command.
-        if !self.entrypoint.is_empty() || words.first().is_some_and(|it| command::is_followed(it)) {
+        let is_command = |first: &Text| {
+            command::is_followed(first)
+                || (image.is_jdk() && !first.starts_with('-') && !first.ends_with(".jar"))
+        };
+        if !self.entrypoint.is_empty() || words.first().is_some_and(is_command) {
             let mut starts = command::starts(&words, &self.variables);
             // An init container's script prepares for the application, with the same variables.
             starts.retain(|start| start.is_java || !self.is_init);
@@ -81,7 +86,9 @@ impl Container {
 
     fn jvm(&self, options: Options, image: &Image<'_>, jdk: Option<Jdk>) -> Result<Jvm, Problem> {
         let texts = options.texts.iter().map(|(_, text)| text);
-        texts.chain(self.resources.memory.iter().map(|(text, _)| text)).try_for_each(rendered)?;
+        let texts = texts.filter(|text| text.variable().is_some() || text.starts_with("-X"));
+        let memory = self.resources.memory.iter().map(|(text, _)| text);
+        texts.chain(memory).chain([&self.image]).try_for_each(rendered)?;
         let limit = self.resources.limit()?;
         let launches: Arc<[Launch]> = match jdk {
             Some(jdk) => [options.launch(jdk)].into(),
@@ -124,8 +131,7 @@ fn surroundings(jdk: Option<Jdk>) -> Vec<String> {
 /// A template inside quotes is valid YAML. Braces elsewhere, as in a log pattern, are no concern.
 fn rendered(text: &Text) -> Result<(), Problem> {
     let is_template = |word: &Text| {
-        word.contains("{{")
-            && (word.starts_with(['{']) || word.starts_with("-Xm") || word.starts_with("-XX:"))
+        word.contains("{{") && ["{{", "-Xm", "-XX:"].iter().any(|start| word.starts_with(start))
     };
     match text.words().find(is_template).as_ref().and_then(|word| word.place(0)) {
         Some(place) => Err(place.problem(UNRENDERED)),

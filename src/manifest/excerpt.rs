@@ -9,6 +9,7 @@ use crate::jvm::Source;
 
 /// How much of a line is looked at on each side. JSON may be all one line.
 const REACH: usize = 200;
+const SEPARATORS: [char; 7] = [' ', '\t', '"', '\'', ',', '[', ']'];
 
 /// Where one JVM's parts are written.
 pub struct Places {
@@ -39,8 +40,10 @@ impl Places {
         let mut starts = (3..=option.len()).rev().filter_map(|length| option.get(..length));
         let (offset, length) =
             starts.find_map(|start| Some((written.rfind(start)?, start.len()))).unwrap_or((0, 0));
+        let rest = Some(&written[offset + length..]).filter(|it| length > 0 && it.starts_with('$'));
+        let reference = rest.and_then(|it| it.split(SEPARATORS).next()).unwrap_or_default();
         let start = place.range.start + offset;
-        Some(excerpt(place, start..start + length, harmless))
+        Some(excerpt(place, start..start + length + reference.len(), harmless))
     }
 }
 
@@ -71,7 +74,6 @@ fn key_length(line: &str) -> usize {
 
 /// `text` with each stretch of words that are not `harmless` replaced by `...`.
 fn mask(text: &str, harmless: &[&str]) -> String {
-    const SEPARATORS: [char; 7] = [' ', '\t', '"', '\'', ',', '[', ']'];
     let is_shown = |word: &str| {
         matches!(word, "" | ":" | "\\" | "exec" | "java" | "-jar") || harmless.contains(&word)
     };

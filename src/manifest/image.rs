@@ -7,7 +7,7 @@ use crate::jvm::Jdk;
 /// The start script of some well-known images.
 pub struct Product {
     images: &'static [&'static str],
-    /// What it passes to `java`, in order. A name that ends in `HEAP` or `HEAP_SIZE` holds a size.
+    /// What it passes to `java`, in order.
     pub variables: &'static [&'static str],
     /// Whether it sets a heap of its own where those do not.
     pub sizes_heap: bool,
@@ -22,8 +22,10 @@ const fn plain(images: &'static [&'static str], variables: &'static [&'static st
 }
 
 /// What an image that is not in [`PRODUCTS`] is taken to do.
-const CUSTOMARY: Product =
-    plain(&[], &["JAVA_OPTS", "JAVA_OPTIONS", "JVM_OPTS", "JVM_OPTIONS", "JAVA_OPTS_APPEND"]);
+const CUSTOMARY: Product = plain(&[], &["JAVA_OPTS", "JAVA_OPTIONS", "JAVA_OPTS_APPEND"]);
+
+/// Variables that look like options, but that no common base image passes on.
+pub const DOUBTFUL: [&str; 4] = ["JVM_OPTS", "JVM_OPTIONS", "JVM_ARGS", "JAVA_ARGS"];
 
 const PRODUCTS: &[Product] = &[
     sizing(&["cp-schema-registry"], &["SCHEMA_REGISTRY_HEAP_OPTS"]),
@@ -50,55 +52,21 @@ const PRODUCTS: &[Product] = &[
 ];
 
 /// The starts of the names of images that are a JDK, so that their tag is its version.
+#[rustfmt::skip]
 const JDK_IMAGES: &[&str] = &[
-    "openjdk",
-    "adoptopenjdk",
-    "eclipse-temurin",
-    "amazoncorretto",
-    "amazon-corretto",
-    "zulu-openjdk",
-    "liberica-open",
-    "sapmachine",
-    "ibm-semeru-runtimes",
-    "ibmjava",
+    "openjdk", "adoptopenjdk", "eclipse-temurin", "amazoncorretto", "amazon-corretto",
+    "zulu-openjdk", "liberica-open", "sapmachine", "ibm-semeru-runtimes", "ibmjava",
 ];
 /// What comes before the JDK's version in a tag such as `10.1-jre17` or `3.9-eclipse-temurin-21`.
 const JDK_MARKS: &[&str] = &["jdk", "jre", "java", "temurin", "corretto"];
 const OPENJ9_MARKS: &[&str] = &["openj9", "semeru", "ibmjava", "-liberty"];
 /// Images that often share a Java application's variables, and have no JVM.
+#[rustfmt::skip]
 const NOT_JAVA: &[&str] = &[
-    "alpine",
-    "busybox",
-    "debian",
-    "ubuntu",
-    "curl",
-    "kubectl",
-    "os-shell",
-    "nginx",
-    "httpd",
-    "haproxy",
-    "envoy",
-    "proxyv2",
-    "traefik",
-    "postgres",
-    "postgresql",
-    "mysql",
-    "mariadb",
-    "mongo",
-    "mongodb",
-    "redis",
-    "valkey",
-    "memcached",
-    "rabbitmq",
-    "node",
-    "python",
-    "golang",
-    "kibana",
-    "fluent-bit",
-    "fluentd",
-    "filebeat",
-    "cloud-sql-proxy",
-    "jvmfit",
+    "alpine", "busybox", "debian", "ubuntu", "curl", "kubectl", "os-shell", "nginx", "httpd",
+    "haproxy", "envoy", "proxyv2", "traefik", "postgres", "postgresql", "mysql", "mariadb", "mongo",
+    "mongodb", "redis", "valkey", "memcached", "rabbitmq", "node", "python", "golang", "kibana",
+    "fluent-bit", "fluentd", "filebeat", "cloud-sql-proxy", "jvmfit",
 ];
 
 /// Whether a start script takes `variable` for a size such as `2g`, and not for options.
@@ -132,6 +100,7 @@ impl<'a> Image<'a> {
     pub fn product(&self, variables: &Variables) -> &'static Product {
         let is_telling = |name: &&str| {
             !CUSTOMARY.variables.contains(name)
+                && !DOUBTFUL.contains(name)
                 && !holds_size(name)
                 && variables.exported(name).is_some()
         };
@@ -160,7 +129,7 @@ impl<'a> Image<'a> {
         PRODUCTS.iter().find(|product| product.images.contains(&self.name))
     }
 
-    fn is_jdk(&self) -> bool {
+    pub fn is_jdk(&self) -> bool {
         matches!(self.name, "java" | "jdk" | "jre")
             || JDK_IMAGES.iter().any(|start| self.name.starts_with(start))
     }

@@ -16,15 +16,10 @@ pub struct Kind {
 
 impl Kind {
     pub fn named(name: &str) -> Option<Self> {
+        #[rustfmt::skip]
         const USUAL: [&str; 8] = [
-            "Deployment",
-            "StatefulSet",
-            "DaemonSet",
-            "ReplicaSet",
-            "ReplicationController",
-            "Job",
-            "Rollout",
-            "DeploymentConfig",
+            "Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "ReplicationController", "Job",
+            "Rollout", "DeploymentConfig",
         ];
         let (name, template) = match name {
             "Pod" => ("Pod", None),

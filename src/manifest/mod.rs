@@ -78,3 +78,6 @@ pub fn read(
         }
     }
 }
+
+#[cfg(test)]
+mod properties;

@@ -1,36 +1,30 @@
 //! What a JVM is given, from `java`'s own arguments or from what a start script would pass on.
 
-use std::sync::Arc;
-
 use super::command::Start;
-use super::image::{Image, Product, holds_size};
+use super::image::{DOUBTFUL, Image, Product, holds_size};
 use super::text::Text;
 use crate::facts::Failure;
-use crate::jvm::{Invocation, Jdk, Launch, Source};
+use crate::jvm::{Flag, Gap, Invocation, Jdk, Launch, Source, StrayPlace};
 
 /// The variables that `java` reads by itself.
 const READ_BY_JAVA: [&str; 3] = ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"];
 /// The launcher's options whose operand is a path or a name, so that it need not be known.
+#[rustfmt::skip]
 const WITH_OPERAND: &[&str] = &[
-    "-jar",
-    "-cp",
-    "-classpath",
-    "--class-path",
-    "-p",
-    "--module-path",
-    "-m",
-    "--module",
-    "--add-modules",
-    "--add-opens",
-    "--add-exports",
+    "-jar", "-cp", "-classpath", "--class-path", "-p", "--module-path", "-m", "--module",
+    "--add-modules", "--add-opens", "--add-exports",
 ];
+
+const OWN_TUNING: &str = "The image's start script adds options of its own.";
 
 #[derive(Default)]
 pub struct Options {
     invocation: Invocation,
-    /// Whether the manifest shows `java`'s own command line.
-    is_visible: bool,
-    /// Each argument and variable, as the source that the JVM's findings will name.
+    /// Whether an option that does not reach this JVM is sure to reach none.
+    shows_strays: bool,
+    /// Whether a start script is known to add options, such as a collector.
+    is_tuned: bool,
+    /// Each argument and then each variable, under the source that findings will name.
     pub texts: Vec<(Source, Text)>,
     /// The causes of `invocation.unseen`.
     failures: Vec<Failure>,
@@ -38,32 +32,28 @@ pub struct Options {
 }
 
 impl Options {
-    /// `None` if nothing says that `start` is a JVM.
-    pub fn of(start: &Start, image: &Image<'_>) -> Option<Self> {
+    /// `None` if nothing says that `start` is a JVM. `is_alone`: the container starts no other.
+    pub fn of(start: &Start, image: &Image<'_>, is_alone: bool) -> Option<Self> {
+        let set = |names: &[&'static str]| -> Vec<(&str, &Text)> {
+            names.iter().filter_map(|&it| Some((it, start.variables.exported(it)?))).collect()
+        };
         let product = image.product(&start.variables);
-        let is_set = |name: &&str| start.variables.exported(name).is_some();
-        let passed: Vec<&str> = product.variables.iter().copied().filter(is_set).collect();
-        let has_options = !passed.is_empty()
-            || READ_BY_JAVA.iter().any(is_set)
-            || start.args.iter().any(|arg| sizes_heap(arg));
-        if !start.is_java && (image.lacks_java() || !(image.has_java() || has_options)) {
-            return None;
-        }
-        let mut options = Self { is_visible: start.is_java, ..Self::default() };
+        let (passed, read) = (set(product.variables), set(&READ_BY_JAVA));
+        let mut options = Self::default();
         if start.is_java {
+            options.shows_strays = is_alone;
             options.add_args(&start.args);
+            passed.iter().for_each(|(name, value)| options.add_variable(name, value));
         } else {
-            options.add_passed(start, &passed);
+            let doubt = doubt(&start.args, &set(&DOUBTFUL), product);
+            let has_options = !passed.is_empty() || !read.is_empty() || doubt.is_some();
+            if image.lacks_java() || !(image.has_java() || has_options) {
+                return None;
+            }
+            options.add_passed(&passed, product, doubt);
         }
-        let unpassed = passed.iter().filter(|name| start.is_java && !holds_size(name));
-        for name in READ_BY_JAVA.iter().chain(unpassed) {
-            start
-                .variables
-                .exported(name)
-                .into_iter()
-                .for_each(|it| options.add_variable(name, it));
-        }
-        options.allow_for_unread(start, product, &passed);
+        read.iter().for_each(|(name, value)| options.add_variable(name, value));
+        start.variables.unread.iter().for_each(|unread| options.add_unread(unread));
         Some(options)
     }
 
@@ -84,40 +74,42 @@ impl Options {
         }
     }
 
-    fn add_passed(&mut self, start: &Start, passed: &[&str]) {
-        for &name in passed {
-            let Some(value) = start.variables.exported(name) else { continue };
-            let args: Vec<Text> = match value.place(0).filter(|_| holds_size(name)) {
-                Some(_) if !value.ends_with(char::is_alphabetic) && value.failure().is_none() => {
-                    continue;
-                }
-                Some(place) => {
-                    let mut option = Text::written("-Xmx", place.clone()).in_variable(name);
-                    option.push(value);
-                    vec![option]
-                }
-                None => value.words().filter_map(as_script_passes).collect(),
+    fn add_passed(&mut self, passed: &[(&str, &Text)], product: &Product, doubt: Option<Failure>) {
+        for &(name, value) in passed {
+            self.add_args(&match holds_size(name) {
+                true => Vec::from_iter(as_max_heap(name, value)),
+                false => value.words().filter_map(as_script_passes).collect(),
+            });
+        }
+        // The script's own -Xmx would beat a percentage, unless the variable replaces it.
+        let is_replaced = passed.iter().any(|(name, _)| name.ends_with("_HEAP_OPTS"))
+            || self.invocation.args.iter().any(|arg| arg.starts_with("-Xmx"));
+        let end = Source::CommandLine { index: self.invocation.args.len() };
+        let names: Vec<&str> = passed.iter().map(|&(name, _)| name).collect();
+        self.is_tuned = product.sizes_heap;
+        if let Some(doubt) = doubt {
+            self.add_gap(end, &doubt);
+        } else if product.sizes_heap && !is_replaced && self.failures.is_empty() {
+            let cure = match product.variables.iter().find(|name| !holds_size(name)) {
+                Some(name) => format!("Set -Xmx in {name}."),
+                None => "Run `jvmfit explain` beside it.".to_owned(),
             };
-            self.add_args(&args);
+            let why = "The image's start script sizes the heap.".to_owned();
+            self.add_gap(end, &Failure { why, cure });
+        } else if names.is_empty() {
+            self.assumptions.push("The image's start script adds no memory option.".to_owned());
+        } else {
+            let names = names.join(" and ");
+            let assumption =
+                format!("The image's start script passes on {names}, and sets no heap.");
+            self.assumptions.push(assumption);
         }
-        if start.args.iter().any(|arg| sizes_heap(arg)) {
-            let why = "The image's entrypoint may or may not pass its arguments to the JVM.";
-            self.add_gap_at(self.invocation.args.len(), why, "Write the whole `java` command.");
-        }
-        self.assumptions.push(match passed {
-            [] => "The image's start script adds no memory option.".to_owned(),
-            _ => format!(
-                "The image's start script passes on {}, and overrides none of it.",
-                passed.join(" and ")
-            ),
-        });
     }
 
     fn add_variable(&mut self, name: &str, value: &Text) {
         let source = Source::Environment { variable: name.into() };
         match value.words().find_map(|word| hidden_option(&word).cloned()) {
-            Some(failure) if READ_BY_JAVA.contains(&name) => self.add_gap(source, &failure),
-            Some(_) => {}
+            Some(failure) => self.add_gap(source, &failure),
             None => {
                 self.invocation.env.push((name.to_owned(), value.to_string()));
                 self.texts.push((source, value.clone()));
@@ -125,35 +117,14 @@ impl Options {
         }
     }
 
-    /// A source that cannot be read could override anything, but one beside a stated heap most
-    /// likely holds passwords. Only where no heap is stated does it make the heap unknown.
-    fn allow_for_unread(&mut self, start: &Start, product: &Product, passed: &[&str]) {
-        let is_stated = |texts: &[(Source, Text)], is_wanted: fn(&str) -> bool| {
-            texts.iter().flat_map(|(_, text)| text.split_ascii_whitespace()).any(is_wanted)
-        };
-        // The script's own -Xmx would beat a percentage, and all of JAVA_TOOL_OPTIONS.
-        let is_replaced = passed.iter().any(|name| name.ends_with("_HEAP_OPTS"))
-            || is_stated(&self.texts[..self.invocation.args.len()], |it| it.starts_with("-Xmx"));
-        if !start.is_java && product.sizes_heap && !is_replaced && self.failures.is_empty() {
-            let cure = match product.variables.iter().find(|name| !holds_size(name)) {
-                Some(name) => format!("Set -Xmx in {name}."),
-                None => "Run `jvmfit explain` beside it.".to_owned(),
-            };
-            self.assumptions.clear();
-            self.add_gap_at(0, "The image's start script sizes the heap.", &cure);
-        } else if let Some(unread) = &start.variables.unread {
-            match is_stated(&self.texts, sizes_heap) {
-                true => self
-                    .assumptions
-                    .push(format!("{} It is taken to set no memory option.", unread.why)),
-                false => self.add_gap_at(0, &unread.why, &unread.cure),
-            }
+    /// A source of variables that cannot be read could override anything, but one beside a stated
+    /// heap most likely holds passwords. Only where no heap is stated does it make the heap unknown.
+    fn add_unread(&mut self, unread: &Failure) {
+        if self.texts.iter().flat_map(|(_, text)| text.split_ascii_whitespace()).any(sizes_heap) {
+            self.assumptions.push(format!("{} It is taken to set no memory option.", unread.why));
+        } else {
+            self.add_gap(Source::CommandLine { index: 0 }, unread);
         }
-    }
-
-    fn add_gap_at(&mut self, index: usize, why: &str, cure: &str) {
-        let failure = Failure { why: why.to_owned(), cure: cure.to_owned() };
-        self.add_gap(Source::CommandLine { index }, &failure);
     }
 
     fn add_gap(&mut self, source: Source, failure: &Failure) {
@@ -164,8 +135,12 @@ impl Options {
     pub fn launch(&self, jdk: Jdk) -> Launch {
         let in_image = "An options file is in the image, where it cannot be read.";
         let mut launch = Launch::parse(jdk, &self.invocation, &mut |_| Err(in_image.to_owned()));
-        if !self.is_visible {
-            launch.strays.clear();
+        let is_whole = self.shows_strays && launch.gaps.is_empty();
+        launch.strays.retain(|stray| is_whole || stray.place == StrayPlace::AfterMain);
+        // A stated heap stands, but the collector and all that follows from it are the script's.
+        if self.is_tuned && launch.defects.is_empty() && launch.setting(Flag::MaxHeapSize).is_some()
+        {
+            launch.gaps.push(Gap { source: Source::Default, position: 0, why: OWN_TUNING.into() });
         }
         // Name the variable that an argument was written in.
         let sources = launch.settings.iter_mut().map(|it| &mut it.source);
@@ -179,10 +154,9 @@ impl Options {
     }
 
     /// Why each gap in `launches` is there. What follows the main class leaves none.
-    pub fn failures(&self, launches: &Arc<[Launch]>) -> Vec<Failure> {
-        const MAX_SHOWN: usize = 8;
+    pub fn failures(&self, launches: &[Launch]) -> Vec<Failure> {
         let mut failures: Vec<Failure> = Vec::new();
-        for gap in launches.iter().flat_map(|launch| launch.gaps.iter().take(MAX_SHOWN)) {
+        for gap in launches.iter().flat_map(|it| &it.gaps).filter(|gap| gap.why != OWN_TUNING) {
             let own = self.failures.iter().find(|failure| failure.why == gap.why).cloned();
             let cure = "Write the memory options after it, on the command line.".to_owned();
             let failure = own.unwrap_or_else(|| Failure { why: gap.why.clone(), cure });
@@ -192,6 +166,27 @@ impl Options {
         }
         failures
     }
+}
+
+/// Why a start script may or may not pass on a heap option that the manifest holds.
+fn doubt(args: &[Text], variables: &[(&str, &Text)], product: &Product) -> Option<Failure> {
+    let is_doubtful = |(name, value): &&(&str, &Text)| {
+        !product.variables.contains(name) && value.split_ascii_whitespace().any(sizes_heap)
+    };
+    let holder = variables.iter().find(is_doubtful).map(|&(name, _)| name);
+    let holder = holder.or(args.iter().any(|arg| sizes_heap(arg)).then_some("its arguments"))?;
+    Some(Failure {
+        why: format!("The image may or may not pass {holder} on to the JVM."),
+        cure: "Move the options to JAVA_TOOL_OPTIONS, which every JVM reads.".to_owned(),
+    })
+}
+
+/// `-Xmx2g` for a variable that holds `2g`. Scripts differ on what a bare number means.
+fn as_max_heap(name: &str, size: &Text) -> Option<Text> {
+    let has_unit = size.ends_with(['k', 'm', 'g', 'K', 'M', 'G']);
+    let mut option = Text::written("-Xmx", size.place(0).filter(|_| has_unit)?.clone());
+    option.push(size);
+    Some(option.in_variable(name))
 }
 
 fn sizes_heap(word: &str) -> bool {
@@ -215,6 +210,6 @@ fn as_script_passes(word: Text) -> Option<Text> {
         let why = "An option holds a $ that only the image's start script could expand.";
         option.push(&Text::unknown(why, "Write the value out; Kubernetes expands only $(NAME)."));
     }
-    (option.starts_with("-X") || option.starts_with('@') || option.starts_unknown())
-        .then_some(option)
+    let is_kept = ["-X", "@", "{{"].iter().any(|start| option.starts_with(start));
+    (is_kept || option.starts_unknown()).then_some(option)
 }

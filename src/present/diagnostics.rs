@@ -60,7 +60,7 @@ impl Tally {
                 count(self.problems, "problem")
             );
         }
-        let assumed = self.assumptions.iter().map(|it| format!("assumed for some: {it}\n"));
+        let assumed = self.assumptions.iter().map(|it| format!("assumed: {it}\n"));
         assumed.chain([line, ".\n".to_owned()]).collect()
     }
 }

@@ -1,0 +1,94 @@
+//! What holds of the readers for any input.
+
+use std::rc::Rc;
+
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::RngSeed;
+use serde_json::json;
+
+use super::{File, quantity};
+use crate::jvm::Jdk;
+
+const SECRET: &str = "hunter2";
+
+/// Text made of pieces that mean something to a shell, to Compose or to Kubernetes.
+fn jumble() -> impl Strategy<Value = String> {
+    #[rustfmt::skip]
+    const PIECES: &[&str] = &[
+        " ", " ", " ", "\n", "\r\n", "java ", "exec ", "sh -c ", "export ", "if ", "fi", "A=", "A",
+        "JAVA_OPTS=", "JAVA_OPTS", "$", "$$", "$A", "${A", "${A:-", "$(A)", "$(", "}", ")", "(", "`",
+        "\"", "'", "\\", "#", ";", "&&", "|", "<<", "2>", ":", "é", " -Xmx1g ", " -Xmx1GB ", "-jar ",
+        " -Dkey=hunter2 ", " --key hunter2 ",
+    ];
+    prop::collection::vec(select(PIECES), 0..24).prop_map(|pieces| pieces.concat())
+}
+
+/// All that could be shown of a manifest, with the line of each option.
+fn shown(manifest: String, env_file: &str) -> String {
+    let file = Rc::new(File { name: "manifest".to_owned(), text: manifest });
+    let open = |_: &_| Some(File { name: "env".to_owned(), text: env_file.to_owned() });
+    let mut shown = String::new();
+    super::read(&[file], Some(Jdk::newest_of(17)), &open, &mut |jvm| {
+        let jvm = match jvm {
+            Ok(jvm) => jvm,
+            Err(problem) => return shown += &problem.message,
+        };
+        let launch = &jvm.subject.launches[0];
+        let settings = launch.settings.iter().map(|it| (&it.text, &it.source));
+        for (text, source) in settings.chain(launch.defects.iter().map(|it| (&it.text, &it.source)))
+        {
+            shown.extend(jvm.places.option(text, source, &[]).map(|excerpt| excerpt.text));
+        }
+        shown += &format!("{:?} {:?}", jvm.subject.inputs, jvm.subject.assumptions);
+    });
+    shown
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        cases: 500,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn no_pod_shows_a_secret(script in jumble(), value in jumble()) {
+        let env = json!([{"name": "A", "value": value}, {"name": "JAVA_OPTS", "value": "$(A)"}]);
+        let containers = json!([
+            {"name": "shell", "command": ["sh", "-c", script], "env": env},
+            {"name": "hidden", "env": env},
+        ]);
+        let pod = json!({"kind": "Pod", "spec": {"containers": containers}});
+        prop_assert!(!shown(pod.to_string(), "").contains(SECRET));
+    }
+
+    #[test]
+    fn no_service_shows_a_secret(command in jumble(), env_file in jumble()) {
+        let project = json!({"services": {"app": {"command": command, "env_file": "env"}}});
+        let env_file = format!("JAVA_OPTS={env_file}");
+        prop_assert!(!shown(project.to_string(), &env_file).contains(SECRET));
+    }
+
+    #[test]
+    fn no_broken_yaml_shows_a_secret(
+        text in r#"(services:|kind: Pod|a: hunter2|<<: |&a |\*a|- |\n|  |[\[\]{},:"'|!é]|---){0,24}"#,
+    ) {
+        prop_assert!(!shown(text, "").contains(SECRET));
+    }
+
+    #[test]
+    fn a_size_reads_the_same_in_any_unit(mebibytes in 1_u64..1 << 24, junk in r"[-+0-9.eEKMGibm é]{0,8}") {
+        let bytes = mebibytes << 20;
+        let gibibytes = mebibytes as f64 / 1024.0;
+        for text in [format!("{gibibytes:.10}Gi"), format!("{bytes}000m"), format!("{bytes:e}")] {
+            prop_assert_eq!(quantity::kubernetes_memory(&text).map(|it| it.0.0), Some(bytes));
+        }
+        for text in [format!("{gibibytes:.10}g"), format!("{mebibytes}MB"), format!("{bytes}b")] {
+            prop_assert_eq!(quantity::docker_memory(&text).map(|it| it.0.0), Some(bytes));
+        }
+        let sizes = quantity::kubernetes_memory(&junk).or(quantity::docker_memory(&junk));
+        prop_assert!(sizes.is_none() || junk.contains(|c: char| c.is_ascii_digit()));
+    }
+}

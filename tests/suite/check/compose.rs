@@ -1,0 +1,96 @@
+//! Compose files, with the values that `docker compose config` gives them.
+
+use serde_json::Value;
+
+use super::{assert_unknown, check, flagged, heap, only_jvm};
+use crate::support::{GIB, MIB};
+
+/// One service with a 1g limit, from the inside of a flow map.
+fn service(fields: &str) -> String {
+    format!("services:\n  app: {{image: shop, mem_limit: 1g, {fields}}}\n")
+}
+
+fn with_files(fields: &str, files: &[(&str, &str)]) -> Value {
+    let project = service(fields);
+    let files = [files, &[("app/compose.yaml", &project)]].concat();
+    check(&files, "app/compose.yaml --format json").jvms().remove(0)
+}
+
+#[test]
+fn every_unit_is_binary() {
+    for (limit, bytes) in
+        [("512m", 512 * MIB), ("1GB", GIB), ("1.5G", 1536 * MIB), ("2GiB", 2 * GIB)]
+    {
+        for key in ["mem_limit: LIMIT", "deploy: {resources: {limits: {memory: LIMIT}}}"] {
+            let fields = key.replace("LIMIT", limit);
+            let jvm = only_jvm(format!("services: {{app: {{image: tomcat, {fields}}}}}"));
+            assert_eq!(jvm["memory_limit_bytes"], bytes, "{fields}");
+            assert!(!jvm["findings"].to_string().contains("decimal-limit"));
+        }
+    }
+}
+
+#[test]
+fn reads_each_form_of_environment_and_command() {
+    let forms = [
+        "environment: {JAVA_OPTS: -Xmx2g}",
+        "environment: [OTHER, JAVA_OPTS=-Da=b -Xmx2g]",
+        "command: java \"-Dname=a b\" -Xmx2g -jar app.jar",
+        "entrypoint: [java], command: -Xmx2g Main",
+        "environment: [N=2], command: sh -c 'exec java -Xmx$$N\"g\" Main'",
+        "environment: {JAVA_OPTS: '-Xmx${HEAP:-${FALLBACK-2g}}'}",
+    ];
+    for fields in forms {
+        assert_eq!(heap(&only_jvm(service(fields))), Some(2 * GIB), "{fields}");
+    }
+}
+
+#[test]
+fn own_keys_beat_merged_ones_and_the_first_merge_beats_the_next() {
+    let jvm = only_jvm(
+        "x-a: &a {mem_limit: 2g, image: a}\n\
+         x-b: &b {mem_limit: 3g, image: b, environment: [JAVA_OPTS=-Xmx1g]}\n\
+         services: {app: {image: 'openjdk:11.0.16', <<: [*a, *b]}}",
+    );
+    assert_eq!((heap(&jvm), jvm["memory_limit_bytes"].as_u64()), (Some(GIB), Some(2 * GIB)));
+    assert_eq!(jvm["jdk"], "11.0.16");
+}
+
+#[test]
+fn env_files_apply_in_order_and_environment_wins() {
+    let files = [
+        ("app/.env", "HEAP=640m\n"),
+        ("app/a.env", "\u{feff}JAVA_OPTS=-Xmx256m # was -Xmx4g\r\n"),
+        ("app/b.env", "# sizes\nN=384\nexport JAVA_OPTS = \"-Da=\\\"b\\\"\n  -Xmx${N}m\"\n"),
+    ];
+    let cases = [
+        ("env_file: a.env", 256),
+        ("env_file: [a.env, {path: b.env}, {path: c.env, required: false}]", 384),
+        ("env_file: b.env, environment: ['JAVA_OPTS=-Xmx${HEAP:-1g}']", 640),
+    ];
+    for (fields, mebibytes) in cases {
+        assert_eq!(heap(&with_files(fields, &files)), Some(mebibytes * MIB), "{fields}");
+    }
+}
+
+#[test]
+fn what_is_set_elsewhere_is_unknown() {
+    let cases = [
+        ("environment: ['JAVA_OPTS=-Xmx${HEAP}']", "${HEAP}"),
+        ("environment: [JAVA_OPTS]", "${JAVA_OPTS}"),
+        ("image: tomcat, env_file: missing.env", "missing.env"),
+        ("image: tomcat, extends: base", "extends"),
+        ("command: java -Xmx2g Main, mem_limit: '${LIMIT:?}'", "${LIMIT}"),
+    ];
+    for (fields, cause) in cases {
+        assert_unknown(&with_files(fields, &[]), cause);
+    }
+}
+
+#[test]
+fn a_label_allows_a_finding() {
+    for labels in ["{jvmfit.allow: heap-exceeds-limit}", "[jvmfit.allow=heap-exceeds-limit]"] {
+        let jvm = only_jvm(service(&format!("command: java -Xmx2g Main, labels: {labels}")));
+        assert!(flagged(&jvm).is_empty(), "{labels}");
+    }
+}
