@@ -17,6 +17,8 @@ mod selection;
 mod serial;
 mod shenandoah;
 mod sizes;
+#[cfg(test)]
+mod tests;
 mod view;
 mod zgc;
 

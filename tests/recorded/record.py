@@ -1,0 +1,106 @@
+#!/usr/bin/env python3
+"""Starts real JVMs with random options, hosts and container limits, and prints what each chose.
+
+    tests/recorded/record.py --count 30 /path/to/jdk-28 >> tests/recorded/jvms.jsonl
+
+Needs cc, and a javac of JDK 19 or older on the PATH, which can still compile for Java 7.
+"""
+
+import argparse
+import json
+import re
+import resource
+import subprocess
+import tempfile
+from pathlib import Path
+
+import cgroup_files
+from cases import Case, Picker
+
+HERE = Path(__file__).resolve().parent
+OLD_POOLS = {
+    "Tenured": "serial", "PS Old": "parallel", "CMS Old": "cms", "G1 Old": "g1",
+    "Z": "zgc", "Shenandoah": "shenandoah", "Epsilon": "epsilon",
+}
+# Failures of this machine or of this build of the JDK, which say nothing about the options.
+NOT_THE_OPTIONS = re.compile(
+    r"commit|not reserve|Failed to reserve|not allocate|insufficient memory|not supported|not available|fatal error"
+    r"|OutOfMemoryError|GC triggered before|Unrecognized VM option 'UseShenandoahGC'", re.I)
+
+
+def version_of(java: Path) -> str:
+    """Spelt 8u472 or 17.0.18."""
+    banner = subprocess.run([java, "-version"], capture_output=True, text=True, check=True).stderr
+    version = re.findall(r'version "([\d._]+)', banner)[0]
+    return re.sub(r"^1\.(\d)\.0_", r"\1u", version) if "." in version else f"{version}.0.0"
+
+
+def run(java: Path, case: Case, build: Path) -> subprocess.CompletedProcess[str]:
+    def limit_address_space() -> None:
+        if size := case.get("address_space"):
+            resource.setrlimit(resource.RLIMIT_AS, (size, size))
+
+    with tempfile.TemporaryDirectory() as root:
+        cgroup_files.write(Path(root), case)
+        env = case.get("env", {}) | {
+            "LD_PRELOAD": str(build / "fake_host.so"), "FAKE_ROOT": root, "CLASSPATH": str(build),
+            "FAKE_MEMORY": str(case["host_memory"]), "FAKE_CPUS": str(case["host_cpus"]),
+        }
+        return subprocess.run([java, *case["args"], "Probe"], env=env, cwd=root, capture_output=True,
+                              text=True, timeout=60, preexec_fn=limit_address_space)
+
+
+def refusal(output: str) -> Case | None:
+    reasons = [line for line in output.splitlines() if line and not re.search(r"Picked up|^Error|warning", line)]
+    return {"starts": False, "error": reasons[0][:80]} if reasons and not NOT_THE_OPTIONS.search(output) else None
+
+
+def heap(output: str) -> Case | None:
+    seen: dict[str, Case] = {"runtime": {}, "pool": {}, "gc": {}, "flag": {}}
+    for kind, name, value in re.findall(r"^PROBE (\w+)\|(.+)\|(.+)$", output, re.M):
+        seen[kind][name] = json.loads(value)
+    if not seen["flag"] or any(count > 0 for count in seen["gc"].values()):
+        return None  # a collection may already have resized the spaces
+    collector = next(name for prefix, name in OLD_POOLS.items() if any(pool.startswith(prefix) for pool in seen["pool"]))
+    return {
+        "starts": True, "collector": collector, "processors": seen["runtime"]["processors"],
+        "max_heap_bytes": seen["flag"]["MaxHeapSize"], "initial_heap_bytes": seen["flag"]["InitialHeapSize"],
+        "reported_max_bytes": seen["runtime"]["jmxHeapMax"], "pool_max_bytes": seen["pool"],
+        "compressed_oops": seen["flag"]["UseCompressedOops"],
+    } | ({"region_bytes": seen["flag"]["G1HeapRegionSize"]} if collector == "g1" else {})
+
+
+def observe(java: Path, case: Case, build: Path) -> Case | None:
+    """None where the run says nothing about the options."""
+    try:
+        result = run(java, case, build)
+    except subprocess.TimeoutExpired:
+        return None
+    return refusal(result.stdout + result.stderr) if result.returncode else heap(result.stdout)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("homes", nargs="+", type=Path, metavar="JAVA_HOME")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--count", type=int, default=30, help="cases to try, over all the JDKs")
+    parser.add_argument("--rare", type=float, default=0.3, help="share of cases with rarely used settings")
+    parser.add_argument("--cases", type=Path, help="run the cases of this JSON Lines file, not random ones")
+    options = parser.parse_args()
+    jdks = {version_of(java): java for java in (home.absolute() / "bin/java" for home in options.homes)}
+    picker = Picker(options.seed, options.rare)
+    if options.cases:
+        cases = [json.loads(line) for line in options.cases.read_text().splitlines()]
+    else:
+        cases = [picker.case(picker.choice(list(jdks))) for _ in range(options.count)]
+    with tempfile.TemporaryDirectory() as folder:
+        build = Path(folder)
+        subprocess.run(["cc", "-O1", "-shared", "-fPIC", "-o", build / "fake_host.so", HERE / "fake_host.c", "-ldl"], check=True)
+        subprocess.run(["javac", "-Xlint:-options", "-source", "7", "-target", "7", "-d", build, HERE / "Probe.java"], check=True)
+        for case in cases:
+            if observed := observe(jdks[case["jdk"]], case, build):
+                print(json.dumps(case | {"observed": observed}, separators=(",", ":")), flush=True)
+
+
+if __name__ == "__main__":
+    main()
