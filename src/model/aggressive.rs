@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 
 use super::Refusal;
+use super::ergonomics::permanent_generation;
+use super::sizes::require;
 use super::view::Sight;
 use crate::jvm::{Flag, Launch, Setting, Value, quirks};
 use crate::units::MIB;
@@ -11,17 +13,18 @@ use crate::units::MIB;
 pub fn expand<'a>(launch: &'a Launch, sight: &Sight) -> Result<Cow<'a, Launch>, Refusal> {
     let Some(option) = option(launch) else { return Ok(Cow::Borrowed(launch)) };
     let memory = sight.physical_memory;
-    if memory < 256 * MIB {
-        let why = "needs 256 MiB of memory";
-        return Err(Refusal::BadValue { flag: Flag::AggressiveHeap, why });
-    }
-    let mut expanded = launch.clone();
+    require(memory >= 256 * MIB, Flag::AggressiveHeap, "needs 256 MiB of memory")?;
     let is_late = quirks::LATE_AGGRESSIVE_HEAP.applies_to(launch.jdk);
+    let works = is_late
+        || !quirks::CACHED_PROCESSOR_COUNT.applies_to(launch.jdk)
+        || launch.setting(Flag::ParallelGCThreads).is_some();
+    require(works, Flag::AggressiveHeap, "gets no GC threads on this JDK")?;
+    let mut expanded = launch.clone();
     let position = launch.settings.iter().position(|setting| setting == option);
     let rest =
         expanded.settings.split_off(position.filter(|_| !is_late).unwrap_or(launch.settings.len()));
 
-    let half = (memory / 2).min(memory - 160 * MIB);
+    let half = (memory / 2).min(memory - 160 * MIB).saturating_sub(permanent_generation(launch));
     let half = sight.address_space.map_or(half, |space| half.min(space / 2));
     let max = expanded.count(Flag::MaxHeapSize);
     let size = |bytes: u64| Value::Integer(bytes.into());

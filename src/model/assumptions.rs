@@ -16,9 +16,9 @@ pub fn of(launch: &Launch, machine: &Machine, view: &View) -> Vec<String> {
             "The host is taken to give transparent huge pages of 2 MiB, which sizes are rounded to.",
         ),
         (
-            is_on(Flag::UseLargePages) && !has_transparent_pages,
-            "The host is taken to have no large pages reserved; with them, sizes are rounded to \
-             whole large pages.",
+            !has_transparent_pages && (is_on(Flag::UseLargePages) || is_on(Flag::AggressiveHeap)),
+            "The host's large pages are taken to be 2 MiB, with none reserved; otherwise sizes may \
+             be rounded further.",
         ),
         (
             is_on(Flag::CMSIncrementalMode) && is_on(Flag::UseConcMarkSweepGC),

@@ -3,7 +3,7 @@
 use super::align::{PAGE, down};
 use super::generations::{GRAIN, Wishes};
 use super::inputs::Inputs;
-use super::serial::Layout;
+use super::serial::{self, Layout};
 use super::sizes::{Sizes, require};
 use super::{CmsTrigger, Generations, Heap, Refusal, ergonomics};
 use crate::jvm::{Flag, quirks};
@@ -26,7 +26,8 @@ pub fn heap(inputs: &Inputs<'_>) -> Result<Heap, Refusal> {
         } else {
             8
         }),
-        has_parnew: inputs.launch.switch(Flag::UseParNewGC) != Some(false),
+        has_parnew: inputs.launch.switch(Flag::UseParNewGC) != Some(false)
+            && serial::can_use_parnew(inputs),
         old: "CMS Old Gen",
     };
     Ok(Heap {

@@ -1,11 +1,10 @@
 //! The heap that options and RAM ask for, before a collector rounds it (HotSpot's
 //! `Arguments::set_heap_size`).
 
-use super::align::PAGE;
 use super::inputs::{HUGE, Inputs};
 use super::sizes::Sizes;
 use super::{Sizing, Step, aggressive};
-use crate::jvm::{Collector, Flag, quirks};
+use crate::jvm::{Collector, Flag, Launch, quirks};
 use crate::units::{Bytes, GIB, MIB};
 
 /// HotSpot's `ScaleForWordSize`: a default made for 32 bits, plus 30%.
@@ -80,12 +79,27 @@ fn lifts_caps(inputs: &Inputs<'_>) -> bool {
         && flags.any(|flag| inputs.launch.setting(flag).is_some())
 }
 
+/// Whether the JVM acts like the client VM of old, which it does unless a compiler was chosen.
+fn emulates_client(inputs: &Inputs<'_>) -> bool {
+    let is_in_time =
+        !inputs.has(quirks::LATE_CLIENT_EMULATION) || inputs.has(quirks::NO_IMPLICIT_MAX_RAM);
+    let is_unset = |flag| inputs.launch.setting(flag).is_none();
+    inputs.launch.switch(Flag::NeverActAsServerClassMachine) == Some(true)
+        && inputs.has(quirks::CLIENT_EMULATION)
+        && is_in_time
+        && is_unset(Flag::TieredCompilation)
+        && is_unset(Flag::TieredStopAtLevel)
+}
+
 /// The RAM that percentages apply to, and the step to it if it is not what the JVM sees.
 fn ram(inputs: &Inputs<'_>) -> (u64, Option<Step>) {
     let physical = inputs.sight.physical_memory;
     let is_capped = !inputs.has(quirks::NO_IMPLICIT_MAX_RAM) && !lifts_caps(inputs);
     let (ram, rule, flag) = match inputs.number(Flag::MaxRAM) {
         Some(ram) => (ram, Sizing::MaxRam, Some(Flag::MaxRAM)),
+        None if emulates_client(inputs) => {
+            (GIB, Sizing::MaxRam, Some(Flag::NeverActAsServerClassMachine))
+        }
         None if is_capped => (physical.min(DEFAULT_MAX_RAM), Sizing::ImplicitMaxRam, None),
         None => (physical, Sizing::ImplicitMaxRam, None),
     };
@@ -109,7 +123,7 @@ fn keep_within_bounds(inputs: &Inputs<'_>, sizes: &mut Sizes, oops_range: u64) {
     if let Some(limit) = inputs.number(Flag::ErgoHeapSizeLimit).filter(|limit| *limit > 0) {
         sizes.cut_max(limit, Sizing::ErgoHeapSizeLimit, Some(Flag::ErgoHeapSizeLimit));
     }
-    let xms_comes_first = inputs.has(quirks::NO_IMPLICIT_MAX_RAM);
+    let xms_comes_first = inputs.has(quirks::OOPS_CAP_AFTER_XMS);
     if !xms_comes_first {
         keep_compressed_oops(inputs, sizes, oops_range);
     }
@@ -125,17 +139,22 @@ fn keep_within_bounds(inputs: &Inputs<'_>, sizes: &mut Sizes, oops_range: u64) {
     }
 }
 
+/// The room that is set aside for it next to the heap.
+pub fn permanent_generation(launch: &Launch) -> u64 {
+    match quirks::NO_PERMANENT_GENERATION.applies_to(launch.jdk) {
+        true => 0,
+        false => launch.count(Flag::MaxPermSize).unwrap_or(DEFAULT_MAX_PERM_SIZE).min(HUGE),
+    }
+}
+
 /// The largest heap that 32-bit references can span.
 fn oops_range(inputs: &Inputs<'_>, alignment: u64) -> u64 {
     let range = inputs.number(Flag::ObjectAlignmentInBytes).unwrap_or(8).min(256) << 32;
-    let reserved = if !inputs.has(quirks::NO_PERMANENT_GENERATION) {
-        inputs.number(Flag::MaxPermSize).unwrap_or(DEFAULT_MAX_PERM_SIZE) + PAGE
-    } else if inputs.has(quirks::OWN_HEAP_ALIGNMENT) {
-        alignment.max(inputs.page())
-    } else {
-        alignment.max(inputs.card_table_alignment())
+    let least = match inputs.has(quirks::OWN_HEAP_ALIGNMENT) {
+        true => inputs.page(),
+        false => inputs.card_table_alignment(),
     };
-    range.saturating_sub(reserved)
+    range.saturating_sub(alignment.max(least) + permanent_generation(inputs.launch))
 }
 
 /// Cuts the heap so that it ends within the range, or else gives compressed oops up.

@@ -2,7 +2,7 @@
 
 use super::align::down_to_power_of_two;
 use super::inputs::Inputs;
-use super::sizes::{Sizes, require};
+use super::sizes::Sizes;
 use super::{Heap, Pool, PoolRole, Refusal, ergonomics};
 use crate::jvm::{Flag, quirks};
 use crate::units::{Bytes, MIB};
@@ -14,10 +14,6 @@ const MAX_HUGE_REGION: u64 = 512 * MIB;
 
 pub fn heap(inputs: &Inputs<'_>) -> Result<Heap, Refusal> {
     let stated = inputs.number(Flag::G1HeapRegionSize);
-    let is_valid = stated.is_none_or(|region| region >= MIN_REGION)
-        || !(inputs.has(quirks::FLAG_CONSTRAINTS)
-            && inputs.is_on_command_line(Flag::G1HeapRegionSize));
-    require(is_valid, Flag::G1HeapRegionSize, "is below 1 MiB")?;
     let may_be_huge = inputs.has(quirks::G1_HUGE_REGIONS)
         && (stated.is_some() || !inputs.has(quirks::G1_HUGE_REGIONS_ON_REQUEST));
     let largest = if may_be_huge { MAX_HUGE_REGION } else { MAX_AUTOMATIC_REGION };
@@ -49,5 +45,7 @@ fn region(inputs: &Inputs<'_>, sizes: &Sizes, stated: Option<u64>) -> u64 {
         let automatic = (sizes.max / TARGET_REGIONS).min(MAX_AUTOMATIC_REGION);
         return stated.filter(|region| *region > 0).unwrap_or(automatic).next_power_of_two();
     }
-    down_to_power_of_two(stated.unwrap_or((sizes.initial + sizes.max) / 2 / TARGET_REGIONS))
+    let is_averaged = inputs.has(quirks::G1_REGION_FROM_AVERAGE);
+    let heap = if is_averaged { (sizes.initial + sizes.max) / 2 } else { sizes.min };
+    down_to_power_of_two(stated.unwrap_or(heap / TARGET_REGIONS))
 }

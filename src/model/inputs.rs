@@ -29,13 +29,20 @@ impl Inputs<'_> {
     /// HotSpot's `FLAG_IS_CMDLINE`. Some sizes bind less if they come from a variable or a
     /// `-XX:Flags` file.
     pub fn is_on_command_line(&self, flag: Flag) -> bool {
-        self.launch.setting(flag).is_some_and(counts_as_command_line)
+        self.launch
+            .settings
+            .iter()
+            .any(|setting| setting.flag == flag && counts_as_command_line(setting))
             || aggressive::implies(self.launch, flag)
     }
 
+    /// The page size, on a host that has transparent huge pages and no large pages reserved.
     pub fn page(&self) -> u64 {
-        let is_large = self.launch.switch(Flag::UseTransparentHugePages) == Some(true)
+        let is_on = |flag| self.launch.switch(flag) == Some(true);
+        let is_asked = is_on(Flag::UseLargePages) || is_on(Flag::AggressiveHeap);
+        let is_transparent = is_on(Flag::UseTransparentHugePages)
             && self.launch.switch(Flag::UseLargePages) != Some(false);
+        let is_large = is_transparent || (is_asked && !self.has(quirks::CHECKS_FOR_LARGE_PAGES));
         if is_large { LARGE_PAGE } else { PAGE }
     }
 

@@ -14,8 +14,12 @@ pub fn heap(inputs: &Inputs<'_>) -> Result<Heap, Refusal> {
     let has_threads = inputs.number(Flag::ParallelGCThreads) != Some(0);
     require(has_threads, Flag::ParallelGCThreads, "leaves the collector no thread")?;
     let mut sizes = ergonomics::choose(inputs, inputs.card_table_alignment());
-    let unit = SPACE_UNIT.max(inputs.page());
-    let split = split(inputs, &mut sizes, unit)?;
+    let unit = if inputs.has(quirks::ALIGNED_HEAP_FLAGS) {
+        SPACE_UNIT.max(inputs.page())
+    } else {
+        SPACE_UNIT
+    };
+    let split = split(inputs, &mut sizes)?;
     let (initial_ratio, min_ratio) = survivor_ratios(inputs);
     let survivor = down_to_at_least_one(split.young_initial / initial_ratio, unit);
     let pools = vec![
@@ -31,7 +35,8 @@ pub fn heap(inputs: &Inputs<'_>) -> Result<Heap, Refusal> {
     // `ParallelScavengeHeap::max_capacity`: the heap less the largest survivor space that there
     // may be, or what is committed less the present one, if that is more.
     let floor = all_but(down_to_at_least_one(split.young_max / min_ratio, unit));
-    let committed = (split.young_initial + split.old_initial).saturating_sub(survivor);
+    let committed =
+        (split.young_initial + old_at_start(inputs, &heap, split)).saturating_sub(survivor);
     Ok(Heap {
         reported_max: Bytes(floor.max(committed)),
         reported_floor: Bytes(floor),
@@ -40,11 +45,12 @@ pub fn heap(inputs: &Inputs<'_>) -> Result<Heap, Refusal> {
     })
 }
 
-fn split(inputs: &Inputs<'_>, sizes: &mut Sizes, unit: u64) -> Result<Split, Refusal> {
+fn split(inputs: &Inputs<'_>, sizes: &mut Sizes) -> Result<Split, Refusal> {
+    let unit = SPACE_UNIT.max(inputs.page());
     if inputs.has(quirks::ALIGNED_HEAP_FLAGS) {
         return Wishes::read(inputs, unit).split(inputs, sizes);
     }
-    // JDK 7 divides the heap as for Serial, and rounds afterwards.
+    // JDK 7 divides the heap as for Serial, and rounds the generations afterwards.
     let fine = Wishes::read(inputs, GRAIN).split(inputs, sizes)?;
     let young_max = fine.young_max.next_multiple_of(unit);
     let old_min = fine.old_min.next_multiple_of(unit);
@@ -55,6 +61,15 @@ fn split(inputs: &Inputs<'_>, sizes: &mut Sizes, unit: u64) -> Result<Split, Ref
         old_initial: down(fine.old_initial, unit).max(old_min),
         old_max: down(fine.old_max, unit).max(old_min),
     })
+}
+
+/// An old generation too small for the archived objects grows by their size before `main` runs.
+fn old_at_start(inputs: &Inputs<'_>, heap: &Heap, split: Split) -> u64 {
+    let loads = inputs.has(quirks::PARALLEL_LOADS_ARCHIVE) && heap.compressed_oops;
+    let archived = if inputs.has(quirks::LARGER_ARCHIVE) { MIB + SPACE_UNIT } else { MIB };
+    let grown = split.old_initial + archived;
+    let grows = loads && split.old_initial < archived && grown <= split.old_max;
+    if grows { grown } else { split.old_initial }
 }
 
 /// The young generation over one survivor space: at the start, and at the least.

@@ -10,9 +10,16 @@ use crate::jvm::{Flag, quirks};
 pub fn heap(inputs: &Inputs<'_>) -> Result<Heap, Refusal> {
     let mut sizes = ergonomics::choose(inputs, inputs.card_table_alignment());
     let split = Wishes::read(inputs, GRAIN).split(inputs, &mut sizes)?;
-    let has_parnew = inputs.launch.switch(Flag::UseParNewGC) == Some(true);
+    let has_parnew =
+        inputs.launch.switch(Flag::UseParNewGC) == Some(true) && can_use_parnew(inputs);
     let layout = Layout { survivor_ratio: inputs.survivor_ratio(), has_parnew, old: "Tenured Gen" };
     layout.heap(inputs, sizes, split)
+}
+
+/// Whether ParNew runs when it is asked for. JDK 7 drops it if it would get only one thread.
+pub fn can_use_parnew(inputs: &Inputs<'_>) -> bool {
+    let stated = inputs.number(Flag::ParallelGCThreads).map(|threads| threads > 0);
+    inputs.has(quirks::PARNEW_ON_ONE_CPU) || stated.unwrap_or(inputs.sight.view.processors > 1)
 }
 
 /// The spaces of a Serial heap. CMS has the same.

@@ -49,12 +49,14 @@ impl Sizes {
     /// Checks the sizes against each other, and rounds them up to `unit`.
     pub fn settle(&mut self, inputs: &Inputs<'_>, unit: u64) -> Result<(), Refusal> {
         self.check(inputs)?;
+        // On JDK 8 a size that had to be rounded no longer counts as stated.
+        let is_kept = self.initial.is_multiple_of(unit) || inputs.has(quirks::FLAG_CONSTRAINTS);
         self.align_max(unit);
         self.initial = self.initial.next_multiple_of(unit);
         self.min = self.min.next_multiple_of(unit);
         let are_stated =
             [Flag::InitialHeapSize, Flag::MinHeapSize].map(|flag| inputs.is_on_command_line(flag));
-        let is_in_order = self.min <= self.initial || are_stated != [true; 2];
+        let is_in_order = self.min <= self.initial || are_stated != [true; 2] || !is_kept;
         require(is_in_order, Flag::InitialHeapSize, "is below the minimum heap")?;
         self.raise_max(self.initial, Sizing::RaisedToXms, Some(Flag::InitialHeapSize));
         Ok(())

@@ -24,7 +24,7 @@ OLD_POOLS = {
 }
 # Failures of this machine or of this build of the JDK, which say nothing about the options.
 NOT_THE_OPTIONS = re.compile(
-    r"commit|not reserve|Failed to reserve|not allocate|insufficient memory|not supported|not available|fatal error"
+    r"commit|not reserve|Failed to reserve|not allocate|Unable to allocate|insufficient memory|not supported|not available|fatal error"
     r"|OutOfMemoryError|GC triggered before|Unrecognized VM option 'UseShenandoahGC'", re.I)
 
 

@@ -33,6 +33,10 @@ pub const V1_INHERITED_LIMIT_RESTORED: Quirk =
 pub const LIMIT_CAPPED_BY_HOST: Quirk =
     Quirk { bug: "JDK-8292083", since: 20, backports: &[(8, 372), (11, 18), (17, 6)] };
 
+/// On cgroup v2, a limit above the host's memory is taken for the RAM again.
+pub const V2_LIMIT_UNCAPPED: Quirk =
+    Quirk { bug: "JDK-8331560", since: 24, backports: &[(21, 10)] };
+
 /// A CPU quota beats CPU shares. Before, the lower of the two counted.
 pub const QUOTA_BEATS_SHARES: Quirk =
     Quirk { bug: "JDK-8197589", since: 11, backports: &[(8, 191)] };

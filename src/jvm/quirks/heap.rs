@@ -2,6 +2,9 @@
 
 use super::Quirk;
 
+/// For a change that real JVMs show, and whose bug has not been traced.
+const UNTRACED: &str = "untraced";
+
 const fn since(feature: u16, bug: &'static str) -> Quirk {
     Quirk { bug, since: feature, backports: &[] }
 }
@@ -18,6 +21,9 @@ pub const NEEDS_A_COLLECTOR: Quirk = since(9, "JDK-8068582");
 /// ParNew and CMS work only together.
 pub const PARNEW_TIED_TO_CMS: Quirk = since(9, "JEP 214");
 
+/// CMS uses ParNew even on one processor.
+pub const PARNEW_ON_ONE_CPU: Quirk = since(8, UNTRACED);
+
 /// The permanent generation no longer takes a part of the compressed-oops range.
 pub const NO_PERMANENT_GENERATION: Quirk = since(8, "JEP 122");
 
@@ -25,20 +31,37 @@ pub const NO_PERMANENT_GENERATION: Quirk = since(8, "JEP 122");
 pub const ALIGNED_HEAP_FLAGS: Quirk = since(8, "JDK-8016309");
 
 /// The generations' initial sizes add up to the initial heap, and `NewSize` yields to that.
-pub const GENERATIONS_FIT_INITIAL_HEAP: Quirk = since(9, "JDK-8027643");
+pub const GENERATIONS_FIT_INITIAL_HEAP: Quirk = since(9, UNTRACED);
 
 /// Flags are checked against each other once ergonomics has run.
 pub const FLAG_CONSTRAINTS: Quirk = since(9, "JEP 245");
 
+/// The processors are counted once, after the options are read. That left `AggressiveHeap`
+/// without GC threads until [`LATE_AGGRESSIVE_HEAP`].
+pub const CACHED_PROCESSOR_COUNT: Quirk =
+    Quirk { bug: "JDK-8147910", since: 9, backports: &[(8, 131)] };
+
 /// `AggressiveHeap` acts after all options are read, not where it stands among them.
 pub const LATE_AGGRESSIVE_HEAP: Quirk =
-    Quirk { bug: "JDK-8179084", since: 9, backports: &[(8, 162)] };
+    Quirk { bug: "JDK-8179084", since: 9, backports: &[(8, 152)] };
+
+/// `NeverActAsServerClassMachine` also stands for `MaxRAM=1g`.
+pub const CLIENT_EMULATION: Quirk = since(9, "JDK-8166002");
+
+/// It does so too late to size the heap, until [`NO_IMPLICIT_MAX_RAM`].
+pub const LATE_CLIENT_EMULATION: Quirk = since(11, UNTRACED);
+
+/// `UseLargePages` changes no size unless the host has such pages reserved.
+pub const CHECKS_FOR_LARGE_PAGES: Quirk = since(17, UNTRACED);
 
 /// Any RAM flag lifts the 128 GiB and compressed-oops caps on the heap.
 pub const RAM_FLAGS_LIFT_CAPS: Quirk = since(13, "JDK-8222252");
 
 /// `MaxRAM` has no default of 128 GiB.
 pub const NO_IMPLICIT_MAX_RAM: Quirk = since(26, "JDK-8369346");
+
+/// The compressed-oops cap is applied after `-Xms` has raised the maximum, not before.
+pub const OOPS_CAP_AFTER_XMS: Quirk = since(20, UNTRACED);
 
 /// `InitialRAMPercentage` is 0 by default, not 1.5625.
 pub const SMALLEST_INITIAL_HEAP: Quirk = since(26, "JDK-8371986");
@@ -47,13 +70,22 @@ pub const SMALLEST_INITIAL_HEAP: Quirk = since(26, "JDK-8371986");
 pub const NO_OLD_SIZE: Quirk = since(24, "JDK-8333962");
 
 /// The compressed-oops range loses 2 MiB to the card table only under collectors that have one.
-pub const OWN_HEAP_ALIGNMENT: Quirk = since(26, "?");
+pub const OWN_HEAP_ALIGNMENT: Quirk = since(26, UNTRACED);
 
 /// Serial's eden can grow over the survivor spaces, and its reported max says so.
 pub const SERIAL_EDEN_GROWS: Quirk = since(26, "JDK-8368740");
 
 /// Parallel keeps `InitialSurvivorRatio` at or above `MinSurvivorRatio`.
-pub const ORDERED_SURVIVOR_RATIOS: Quirk = since(25, "?");
+pub const ORDERED_SURVIVOR_RATIOS: Quirk = since(25, UNTRACED);
+
+/// Parallel loads the objects of the class-data archive into its old generation.
+pub const PARALLEL_LOADS_ARCHIVE: Quirk = since(18, "JDK-8234679");
+
+/// Those of the default archive take a little over 1 MiB, no longer a little under.
+pub const LARGER_ARCHIVE: Quirk = since(21, UNTRACED);
+
+/// G1's region size follows the mean of the initial and maximum heap, not the minimum heap.
+pub const G1_REGION_FROM_AVERAGE: Quirk = since(8, "JDK-8019902");
 
 /// G1's region size follows the maximum heap alone, and is rounded up.
 pub const G1_REGION_FROM_MAX: Quirk = since(15, "JDK-8241670");
@@ -62,10 +94,10 @@ pub const G1_REGION_FROM_MAX: Quirk = since(15, "JDK-8241670");
 pub const G1_HUGE_REGIONS: Quirk = since(18, "JDK-8275056");
 
 /// That room is left only if `G1HeapRegionSize` is set.
-pub const G1_HUGE_REGIONS_ON_REQUEST: Quirk = since(25, "?");
+pub const G1_HUGE_REGIONS_ON_REQUEST: Quirk = since(25, "JDK-8354145");
 
 /// G1's free ratios are 0 and 100 by default.
-pub const G1_WIDE_FREE_RATIOS: Quirk = since(27, "?");
+pub const G1_WIDE_FREE_RATIOS: Quirk = since(27, UNTRACED);
 
 /// ZGC has generations unless `ZGenerational` is turned off.
 pub const ZGC_GENERATIONAL: Quirk = since(23, "JEP 474");

@@ -53,7 +53,7 @@ fn divide(wishes: &Wishes, min: u64, initial: u64, max: u64) -> Split {
         wishes.within(wanted, heap).min(young_max)
     };
     let old_in = |heap: u64, young| down_to_at_least_one(heap.saturating_sub(young), wishes.unit);
-    let (young_initial, old_max) = (young_in(initial), old_in(max, young_max));
+    let (young_initial, old_max) = (young_in(initial.max(min)), old_in(max, young_max));
     let stated = if wishes.is_old_fixed { wishes.old } else { old_max }.min(old_max);
     let old_min = old_in(min, young_in(min)).min(stated);
     let old_initial = old_in(initial, young_initial).min(stated).max(old_min);
