@@ -22,6 +22,8 @@ class Column(NamedTuple):
 
 def board(uid: str, title: str, description: str) -> dashboard.Dashboard:
     others = dashboard.DashboardLink("jvmfit").type(model.DashboardLinkType.DASHBOARDS)
+    # The SDK's default would tuck the link away in a menu.
+    others.build().placement = None
     return (
         dashboard.Dashboard(title)
         .uid(uid)

@@ -1,1 +1,49 @@
-//! Tests of deploy.
+//! The files of `deploy/` and `dashboards/`, tried with the real programs that read them.
+
+mod alerts;
+mod dashboards;
+mod demo;
+mod kubernetes;
+mod package;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+
+use crate::support::{needed, project, stdout_of, tools};
+
+/// Something that `tests/setup/deploy` installs.
+fn tool(path: &str) -> Option<PathBuf> {
+    needed(path, Some(tools().join(path)).filter(|path| path.exists()))
+}
+
+fn read(path: &str) -> String {
+    std::fs::read_to_string(project(path)).unwrap()
+}
+
+/// JSON is YAML too.
+fn yaml(text: &str) -> Value {
+    serde_saphyr::from_str(text).unwrap()
+}
+
+fn write_json(path: PathBuf, value: &Value) -> PathBuf {
+    std::fs::write(&path, value.to_string()).unwrap();
+    path
+}
+
+/// The elements of an array; none if it is absent.
+fn items(value: &Value) -> impl Iterator<Item = &Value> {
+    value.as_array().into_iter().flatten()
+}
+
+#[track_caller]
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_else(|| panic!("not text: {value}"))
+}
+
+/// Runs a program that must succeed in `folder`, with `args` split at spaces.
+#[track_caller]
+fn run_in(folder: &Path, program: impl AsRef<std::ffi::OsStr>, args: &str) -> String {
+    stdout_of(Command::new(program).current_dir(folder).args(args.split_whitespace()))
+}

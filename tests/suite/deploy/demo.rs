@@ -1,0 +1,137 @@
+//! The Compose demo, without Grafana, and every query of the dashboards against its Prometheus.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::process::Command;
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use super::dashboards::{DASHBOARDS, dashboard, panels};
+use super::package::image;
+use super::{items, read, text, write_json, yaml};
+use crate::support::{Docker, eventually, program, project, stdout_of};
+
+const JVMS: [&str; 5] = ["missing-quarter", "over-limit", "no-headroom", "blind", "sound"];
+
+#[test]
+fn the_demo_raises_its_alerts_and_fills_every_panel() {
+    let (Some(docker), Some(compose)) = (Docker::available(), program("docker-compose")) else {
+        return;
+    };
+    let demo = Demo::up(compose, image(&docker));
+    let gap = r#"jvmfit_heap_survivor_gap_bytes{jvm="missing-quarter.jar"} == 256 * 2^20"#;
+    demo.wait_for(gap);
+    demo.wait_for(r#"ALERTS{alertname="JvmOomKilled", jvm="over-limit.jar"}"#);
+
+    let expected = [
+        "blind.jar JvmBlindToContainerLimit",
+        "blind.jar JvmHeapExceedsContainerLimit",
+        "no-headroom.jar JvmNoHeadroom",
+        "over-limit.jar JvmHeapExceedsContainerLimit",
+        "over-limit.jar JvmOomKilled",
+    ];
+    // Pending ones too: the rest would fire within minutes.
+    let alerts = demo.query("instant", "ALERTS");
+    let raised = items(&alerts).map(|alert| &alert["metric"]);
+    let raised =
+        raised.map(|labels| format!("{} {}", text(&labels["jvm"]), text(&labels["alertname"])));
+    assert_eq!(raised.collect::<BTreeSet<_>>(), expected.map(String::from).into());
+
+    for dashboard in DASHBOARDS.map(dashboard) {
+        let variables = items(&dashboard["templating"]["list"]).filter(|it| it["type"] == "query");
+        for variable in variables {
+            demo.wait_for(&interpolated(&as_promql(text(&variable["query"]))));
+        }
+        for target in panels(&dashboard).flat_map(|panel| items(&panel["targets"])) {
+            let kind = if target["instant"] == true { "instant" } else { "range" };
+            let expr = interpolated(text(&target["expr"]));
+            assert!(demo.query(kind, &expr)[0].is_object(), "no data for {expr}");
+        }
+    }
+}
+
+/// Grafana is not run, and Docker would make an empty folder of a path that is not there.
+#[test]
+fn the_demo_mounts_only_files_that_exist() {
+    let compose = yaml(&read("deploy/demo/compose.yaml"));
+    let services = compose["services"].as_object().unwrap().values();
+    for volume in services.flat_map(|service| items(&service["volumes"])) {
+        let (source, _) = text(volume).split_once(':').unwrap();
+        assert!(project("deploy/demo").join(source).exists(), "{source}");
+    }
+}
+
+/// A variable's query, as one that has a result only if the variable has a choice.
+fn as_promql(query: &str) -> String {
+    let (function, arguments) = query.strip_suffix(')').unwrap().split_once('(').unwrap();
+    if function == "query_result" {
+        return arguments.to_owned();
+    }
+    let (series, label) = arguments.rsplit_once(", ").unwrap();
+    format!(r#"{series} and on ({label}) {{{label}!=""}}"#)
+}
+
+/// With the CMS JVM chosen, and "All" wherever that is offered.
+fn interpolated(expr: &str) -> String {
+    let values = [
+        ("$job", ".*"),
+        ("$container", ".*"),
+        ("$instance", "127.0.0.1:9744"),
+        ("$jvm", "missing-quarter.jar"),
+        ("$__range", "1h"),
+    ];
+    values.iter().fold(expr.to_owned(), |expr, (name, value)| expr.replace(name, value))
+}
+
+struct Demo {
+    compose: PathBuf,
+    image: &'static str,
+    name: String,
+    folder: TempDir,
+}
+
+impl Demo {
+    fn up(compose: PathBuf, image: &'static str) -> Self {
+        let name = format!("jvmfit-test-{}-demo", std::process::id());
+        let demo = Self { compose, image, name, folder: tempfile::tempdir().unwrap() };
+        // It then has a loopback interface of its own, and takes no port of this machine.
+        let isolated = json!({"services": {"jvmfit": {"network_mode": "none"}}});
+        write_json(demo.folder.path().join("isolated.json"), &isolated);
+        stdout_of(demo.compose().args(["up", "--detach", "prometheus"]).args(JVMS));
+        let log = || stdout_of(demo.compose().args(["logs", "prometheus"]));
+        eventually("Prometheus", || log().contains("Server is ready").then_some(()));
+        demo
+    }
+
+    fn compose(&self) -> Command {
+        let mut command = Command::new(&self.compose);
+        command.args(["--project-name", &self.name, "--file"]);
+        command.arg(project("deploy/demo/compose.yaml"));
+        command.arg("--file").arg(self.folder.path().join("isolated.json")).envs([
+            ("JVMFIT_IMAGE", self.image),
+            ("JAVA_IMAGE", "jvmfit-test-java"),
+            ("PROMETHEUS_IMAGE", "jvmfit-test-prometheus"),
+        ]);
+        command
+    }
+
+    /// The series of an `instant` or a `range` query.
+    fn query(&self, kind: &str, expr: &str) -> Value {
+        let container = format!("{}_prometheus_1", self.name);
+        let mut promtool = Command::new("docker");
+        promtool.args(["exec", &container, "promtool", "query", "--format=json", kind]);
+        yaml(&stdout_of(promtool.args(["http://127.0.0.1:9090", expr])))
+    }
+
+    #[track_caller]
+    fn wait_for(&self, expr: &str) {
+        eventually(expr, || self.query("instant", expr)[0].is_object().then_some(()));
+    }
+}
+
+impl Drop for Demo {
+    fn drop(&mut self) {
+        let _ = self.compose().args(["down", "--timeout=0", "--rmi=local"]).output();
+    }
+}

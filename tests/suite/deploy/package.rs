@@ -1,0 +1,114 @@
+//! The ways to install jvmfit, each run outside the checkout.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::OnceLock;
+
+use super::{read, run_in, yaml};
+use crate::support::{Docker, program, project, stdout_of};
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// Kept between runs, and shared by the builds, so that the dependencies compile once.
+fn scratch(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("deploy").join(name)
+}
+
+/// Runs the Dockerfile's own `cargo install` line, with `source` in place of its `--path .`.
+fn install(folder: &Path, source: &str, root: &Path) -> PathBuf {
+    let dockerfile = read("deploy/Dockerfile");
+    let line = dockerfile.lines().find_map(|line| line.strip_prefix("RUN ")).unwrap();
+    let line = format!("{} --force {source}", line.strip_suffix("--path .").unwrap());
+    let mut shell = Command::new("sh");
+    shell.args(["-c", &line]).current_dir(folder).env("CARGO_INSTALL_ROOT", root);
+    stdout_of(shell.env("CARGO_TARGET_DIR", scratch("target")));
+    root.join("bin/jvmfit")
+}
+
+/// The static binary, installed from the archive that `cargo package` makes.
+fn packaged_binary() -> &'static Path {
+    static BINARY: OnceLock<PathBuf> = OnceLock::new();
+    BINARY.get_or_init(|| {
+        let mut package = Command::new(env!("CARGO"));
+        package.args(["package", "--locked", "--allow-dirty", "--no-verify", "--target-dir"]);
+        stdout_of(package.arg(scratch("archive")).current_dir(project("")));
+        let outside = tempfile::tempdir().unwrap();
+        let archive = scratch(&format!("archive/package/jvmfit-{VERSION}.crate"));
+        stdout_of(Command::new("tar").arg("-xf").arg(archive).current_dir(&outside));
+        install(outside.path(), &format!("--path jvmfit-{VERSION}"), &scratch("out"))
+    })
+}
+
+/// Our image. The Dockerfile's first stage needs an image of Rust, so its command runs here and
+/// its result is handed to the last stage.
+pub fn image(_: &Docker) -> &'static str {
+    static IMAGE: OnceLock<&str> = OnceLock::new();
+    IMAGE.get_or_init(|| {
+        let context = tempfile::tempdir().unwrap();
+        std::fs::copy(packaged_binary(), context.path().join("jvmfit")).unwrap();
+        let dockerfile = read("deploy/Dockerfile");
+        let last_stage = &dockerfile[dockerfile.rfind("FROM ").unwrap()..];
+        let stages = format!("FROM scratch AS build\nCOPY jvmfit /out/bin/\n{last_stage}");
+        std::fs::write(context.path().join("Dockerfile"), stages).unwrap();
+        run_in(context.path(), "docker", "build --tag jvmfit-test-image .");
+        "jvmfit-test-image"
+    })
+}
+
+const QUESTION: &str =
+    "predict --format json --jdk 8 --memory 6Gi -- -Xmx4g -Xmn2560m -XX:+UseConcMarkSweepGC";
+
+/// What JDK 8 gives as `Runtime.maxMemory()` for `QUESTION`: 3.75 GiB.
+#[track_caller]
+fn assert_answers(report: &str) {
+    assert_eq!(yaml(report)["heap"]["reported_max_bytes"], 4_026_531_840_u64);
+}
+
+#[test]
+fn installs_from_a_package_archive() {
+    let outside = tempfile::tempdir().unwrap();
+    assert_answers(&run_in(outside.path(), packaged_binary(), QUESTION));
+}
+
+#[test]
+fn installs_from_a_git_url() {
+    let Some(git) = program("git") else { return };
+    let repository = scratch("repository");
+    std::fs::create_dir_all(&repository).unwrap();
+    run_in(&repository, &git, "init --quiet");
+    for action in ["add --all", "commit --quiet --allow-empty --no-gpg-sign --message=snapshot"] {
+        let mut git = Command::new(&git);
+        git.current_dir(&repository).arg("--work-tree").arg(project(""));
+        git.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]);
+        stdout_of(git.args(action.split(' ')));
+    }
+    let outside = tempfile::tempdir().unwrap();
+    let source = format!("--git 'file://{}'", repository.display());
+    let binary = install(outside.path(), &source, outside.path());
+    assert_answers(&run_in(outside.path(), binary, QUESTION));
+}
+
+#[test]
+fn the_image_is_small_and_runs_alone_as_nobody() {
+    let Some(docker) = Docker::available() else { return };
+    let (container, mut run) = docker.container("--network=none --read-only --cap-drop=ALL");
+    // There is no C library in it, so only a static binary starts.
+    assert_answers(&stdout_of(run.arg(image(&docker)).args(QUESTION.split(' '))));
+    assert_eq!(container.inspect(".Config.User"), "65534:65534");
+    let inspect = format!("image inspect --format={{{{.Size}}}} {}", image(&docker));
+    let size: u64 = run_in(&project(""), "docker", &inspect).trim().parse().unwrap();
+    assert!(size < 10_000_000, "{size} bytes");
+}
+
+#[test]
+fn systemd_accepts_the_unit_and_rates_it_well_confined() {
+    let Some(analyze) = program("systemd-analyze") else { return };
+    let folder = tempfile::tempdir().unwrap();
+    let unit = read("deploy/systemd/jvmfit.service");
+    let unit = unit.replace("/usr/local/bin/jvmfit", crate::support::JVMFIT);
+    std::fs::write(folder.path().join("jvmfit.service"), unit).unwrap();
+    // Without this flag an unknown key is only a warning.
+    run_in(folder.path(), &analyze, "verify --recursive-errors=no ./jvmfit.service");
+    // An exposure of 2.5 at most, on a scale on which a plain root service has 9.6.
+    run_in(folder.path(), &analyze, "security --offline=true --threshold=25 ./jvmfit.service");
+}
