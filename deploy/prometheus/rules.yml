@@ -34,7 +34,7 @@ groups:
         expr: |
           last_over_time(jvmfit_footprint_projected_bytes[15m])
             - last_over_time(jvmfit_container_memory_limit_bytes[15m]) > 0
-          unless last_over_time(jvmfit_heap_headroom_bytes[15m]) < 0
+          and ignoring (id, severity) last_over_time(jvmfit_finding{id="no-headroom"}[15m])
 
       - alert: JvmNoHeadroom
         expr: |

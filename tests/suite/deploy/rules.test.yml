@@ -72,16 +72,20 @@ tests:
         values: 2411724800 stale
       - series: jvmfit_container_memory_limit_bytes{instance="node-1", jvm="tight.jar", pod_uid="u-1", container_id="a1"}
         values: 2097152000 stale
+      - series: jvmfit_finding{instance="node-1", jvm="tight.jar", pod_uid="u-1", container_id="a1", id="no-headroom", severity="warning"}
+        values: 1 stale
       - series: jvmfit_footprint_projected_bytes{instance="node-1", jvm="blip.jar"}
         values: 900 900 1100 1100 900x4
+      - series: jvmfit_finding{instance="node-1", jvm="blip.jar", id="no-headroom", severity="warning"}
+        values: _ _ 1 1 stale
       - series: jvmfit_container_memory_limit_bytes{instance="node-1", jvm="blip.jar"}
         values: 1000x8
       - series: jvmfit_footprint_projected_bytes{instance="node-1", jvm="over.jar"}
         values: 2100x8
       - series: jvmfit_container_memory_limit_bytes{instance="node-1", jvm="over.jar"}
         values: 1000x8
-      - series: jvmfit_heap_headroom_bytes{instance="node-1", jvm="over.jar"}
-        values: -1000x8
+      - series: jvmfit_finding{instance="node-1", jvm="over.jar", id="heap-exceeds-limit", severity="error"}
+        values: 1x8
     alert_rule_test:
       - eval_time: 8m
         alertname: JvmNoHeadroom
@@ -188,7 +192,7 @@ tests:
     interval: 1m
     input_series:
       - {series: 'jvmfit_source_up{instance="host", jvm="closed.jar", source="cgroup"}', values: 0x10}
-      - {series: 'jvmfit_source_up{instance="host", jvm="closed.jar", source="environ"}', values: 0x10}
+      - {series: 'jvmfit_source_up{instance="host", jvm="closed.jar", source="environment"}', values: 0x10}
       - {series: 'jvmfit_source_up{instance="host", jvm="quiet.jar", source="cgroup"}', values: 1x10}
       - {series: 'jvmfit_source_up{instance="host", jvm="quiet.jar", source="perfdata"}', values: 0x10}
     alert_rule_test:
