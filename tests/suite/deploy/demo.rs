@@ -9,8 +9,8 @@ use tempfile::TempDir;
 
 use super::dashboards::{DASHBOARDS, dashboard, panels};
 use super::package::image;
-use super::{items, read, text, write_json, yaml};
-use crate::support::{Docker, eventually, program, project, stdout_of};
+use super::{items, patiently, read, text, write_json, yaml};
+use crate::support::{Docker, program, project, stdout_of};
 
 const JVMS: [&str; 5] = ["missing-quarter", "over-limit", "no-headroom", "blind", "sound"];
 
@@ -31,12 +31,16 @@ fn the_demo_raises_its_alerts_and_fills_every_panel() {
         "over-limit.jar JvmHeapExceedsContainerLimit",
         "over-limit.jar JvmOomKilled",
     ];
-    // Pending ones too: the rest would fire within minutes.
-    let alerts = demo.query("instant", "ALERTS");
-    let raised = items(&alerts).map(|alert| &alert["metric"]);
-    let raised =
-        raised.map(|labels| format!("{} {}", text(&labels["jvm"]), text(&labels["alertname"])));
-    assert_eq!(raised.collect::<BTreeSet<_>>(), expected.map(String::from).into());
+    // Pending ones count too: they would fire within minutes.
+    patiently("just the expected alerts", || {
+        let alerts = demo.query("instant", "ALERTS");
+        let raised: BTreeSet<String> = items(&alerts)
+            .map(|alert| ["jvm", "alertname"].map(|name| alert["metric"][name].as_str()))
+            .map(|labels| labels.map(Option::unwrap_or_default).join(" "))
+            .collect();
+        println!("{raised:?}");
+        raised == expected.map(String::from).into()
+    });
 
     for dashboard in DASHBOARDS.map(dashboard) {
         let variables = items(&dashboard["templating"]["list"]).filter(|it| it["type"] == "query");
@@ -100,7 +104,7 @@ impl Demo {
         write_json(demo.folder.path().join("isolated.json"), &isolated);
         stdout_of(demo.compose().args(["up", "--detach", "prometheus"]).args(JVMS));
         let log = || stdout_of(demo.compose().args(["logs", "prometheus"]));
-        eventually("Prometheus", || log().contains("Server is ready").then_some(()));
+        patiently("Prometheus", || log().contains("Server is ready"));
         demo
     }
 
@@ -126,7 +130,7 @@ impl Demo {
 
     #[track_caller]
     fn wait_for(&self, expr: &str) {
-        eventually(expr, || self.query("instant", expr)[0].is_object().then_some(()));
+        patiently(expr, || self.query("instant", expr)[0].is_object());
     }
 }
 

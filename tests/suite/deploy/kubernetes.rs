@@ -9,10 +9,9 @@ use tempfile::TempDir;
 
 use super::dashboards::{DASHBOARDS, dashboard};
 use super::package::image;
-use super::{items, read, run_in, text, tool, write_json, yaml};
+use super::{items, patiently, read, run_in, text, tool, write_json, yaml};
 use crate::support::{
-    Docker, Exporter, JDK_21, Jdk, MIB, Running, eventually, free_address, program, project,
-    stdout_of,
+    Docker, Exporter, JDK_21, Jdk, MIB, Running, free_address, jvmfit, program, project, stdout_of,
 };
 
 const CHART: &str = "deploy/helm/jvmfit";
@@ -37,12 +36,20 @@ fn the_sidecar_example_passes_restricted_and_the_daemonset_would_not() {
 }
 
 #[test]
+fn the_sidecar_example_passes_our_own_check() {
+    let example = project("deploy/kubernetes/sidecar.yaml");
+    let report =
+        stdout_of(jvmfit().args(["check", "--fail-on=warning", "--format=json"]).arg(example));
+    assert_eq!(yaml(&report)["jvms"][0]["container"], "app", "{report}");
+}
+
+#[test]
 fn the_packaged_chart_installs_with_our_rules_and_dashboards() {
     let Some(cluster) = Cluster::start() else { return };
     for (kind, plural) in [("PodMonitor", "podmonitors"), ("PrometheusRule", "prometheusrules")] {
         assert_eq!(cluster.create(&operator_resource(kind, plural)), Ok(()));
         let served = || cluster.command("kubectl", &format!("get {plural}")).output().unwrap();
-        eventually(kind, || served().status.success().then_some(()));
+        patiently(kind, || served().status.success());
     }
     stdout_of(cluster.command("helm", "package").arg(project(CHART)));
     let archive = format!("jvmfit-{}.tgz", env!("CARGO_PKG_VERSION"));
@@ -179,7 +186,7 @@ impl Cluster {
         write_json(folder.join("kubeconfig"), &config);
         for request in ["get --raw=/readyz", "get namespace default"] {
             let answer = || cluster.command("kubectl", request).output().unwrap();
-            eventually("kube-apiserver", || answer().status.success().then_some(()));
+            patiently("kube-apiserver", || answer().status.success());
         }
         Some(cluster)
     }

@@ -8,10 +8,11 @@ mod package;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::support::{needed, project, stdout_of, tools};
+use crate::support::{eventually, needed, project, stdout_of, tools};
 
 /// Something that `tests/setup/deploy` installs.
 fn tool(path: &str) -> Option<PathBuf> {
@@ -46,4 +47,16 @@ fn text(value: &Value) -> &str {
 #[track_caller]
 fn run_in(folder: &Path, program: impl AsRef<std::ffi::OsStr>, args: &str) -> String {
     stdout_of(Command::new(program).current_dir(folder).args(args.split_whitespace()))
+}
+
+/// `eventually`, for a condition that starts a program each time and so must not be tried often.
+#[track_caller]
+fn patiently(what: &str, holds: impl Fn() -> bool) {
+    eventually(what, || {
+        if holds() {
+            return Some(());
+        }
+        std::thread::sleep(Duration::from_secs(1));
+        None
+    });
 }

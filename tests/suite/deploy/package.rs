@@ -5,7 +5,7 @@ use std::process::Command;
 use std::sync::OnceLock;
 
 use super::{read, run_in, yaml};
-use crate::support::{Docker, program, project, stdout_of};
+use crate::support::{Docker, JVMFIT, program, project, stdout_of};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -39,18 +39,26 @@ fn packaged_binary() -> &'static Path {
     })
 }
 
-/// Our image. The Dockerfile's first stage needs an image of Rust, so its command runs here and
-/// its result is handed to the last stage.
+/// Stands in for the image of Rust. The Dockerfile's `cargo` line has already run outside Docker,
+/// so this holds its result, and a `cargo` that checks what it would have been given.
+const RUST_IMAGE: &str = r#"
+FROM jvmfit-test-base
+COPY jvmfit /out/bin/
+COPY jvmfit /bin/cargo
+RUN echo '[ -f Cargo.lock -a -d src -a ! -d target -a "$CARGO_INSTALL_ROOT" = /out ]' >/bin/cargo
+"#;
+
+/// Our image, built from our Dockerfile.
 pub fn image(_: &Docker) -> &'static str {
     static IMAGE: OnceLock<&str> = OnceLock::new();
     IMAGE.get_or_init(|| {
         let context = tempfile::tempdir().unwrap();
         std::fs::copy(packaged_binary(), context.path().join("jvmfit")).unwrap();
-        let dockerfile = read("deploy/Dockerfile");
-        let last_stage = &dockerfile[dockerfile.rfind("FROM ").unwrap()..];
-        let stages = format!("FROM scratch AS build\nCOPY jvmfit /out/bin/\n{last_stage}");
-        std::fs::write(context.path().join("Dockerfile"), stages).unwrap();
-        run_in(context.path(), "docker", "build --tag jvmfit-test-image .");
+        std::fs::write(context.path().join("Dockerfile"), RUST_IMAGE).unwrap();
+        run_in(context.path(), "docker", "build --tag jvmfit-test-rust .");
+        let build = "build --network=none --file deploy/Dockerfile --tag jvmfit-test-image \
+                     --build-arg RUST_IMAGE=jvmfit-test-rust .";
+        run_in(&project(""), "docker", build);
         "jvmfit-test-image"
     })
 }
@@ -105,7 +113,7 @@ fn systemd_accepts_the_unit_and_rates_it_well_confined() {
     let Some(analyze) = program("systemd-analyze") else { return };
     let folder = tempfile::tempdir().unwrap();
     let unit = read("deploy/systemd/jvmfit.service");
-    let unit = unit.replace("/usr/local/bin/jvmfit", crate::support::JVMFIT);
+    let unit = unit.replace("/usr/local/bin/jvmfit", JVMFIT);
     std::fs::write(folder.path().join("jvmfit.service"), unit).unwrap();
     // Without this flag an unknown key is only a warning.
     run_in(folder.path(), &analyze, "verify --recursive-errors=no ./jvmfit.service");
