@@ -115,9 +115,10 @@ impl Watched {
         self.process.is_running().then_some(subject)
     }
 
-    /// Follows the JVM to another cgroup, and tries again, ever more rarely, what did not open.
+    /// Follows the JVM to another cgroup, and now and then tries again what did not open.
     fn reopen(&mut self, context: &Context) {
-        let is_retry = self.polls > 1 && self.polls.is_power_of_two();
+        let is_retry =
+            self.polls > 1 && (self.polls.is_power_of_two() || self.polls.is_multiple_of(64));
         if self.perf.is_err()
             && is_retry
             && let Ok(maps) = Maps::of(&self.process)

@@ -6,7 +6,9 @@ use crate::jvm::{Collector, Flag, Launch, Value};
 use crate::units::{Bytes, KIB};
 
 /// The counters that [`observe`] goes by.
-pub const PREFIXES: &[&str] = &["sun.gc.generation.", "sun.gc.collector.0.n", "sun.gc.policy.name"];
+pub const PREFIXES: &[&str] =
+    &["sun.gc.generation.", "sun.gc.collector.0.n", "sun.gc.policy.name", DESIRED_SURVIVOR];
+const DESIRED_SURVIVOR: &str = "sun.gc.policy.desiredSurvivorSize";
 
 #[derive(Clone, Copy)]
 struct Space {
@@ -63,10 +65,13 @@ struct Young {
 impl Young {
     fn read(counters: &Counters<'_>) -> Option<Self> {
         let [eden, first, second] = [0, 1, 2].map(|space| Space::read(counters, 0, space));
-        // No counter says which survivor space is "from". It is the one in use; if both or
-        // neither are, the smaller is the better guess.
+        // No counter says which survivor space is "from". It is the one in use. If both or
+        // neither are, it is not the one that Parallel has just given its desired size.
+        let desired = capacity(counters, DESIRED_SURVIVOR);
         let mut survivors = [first?, second?];
-        survivors.sort_by_key(|space| (space.used == Bytes(0), space.committed));
+        survivors.sort_by_key(|space| {
+            (space.used == Bytes(0), Some(space.committed) == desired, space.committed)
+        });
         let [from, to] = survivors;
         let max = capacity(counters, "sun.gc.generation.0.maxCapacity")?;
         let old_max = capacity(counters, "sun.gc.generation.1.maxCapacity")?;

@@ -35,6 +35,19 @@ fn a_reused_pid_is_another_jvm() {
 }
 
 #[test]
+fn among_many_processes_one_is_examined_again_only_when_it_gains_threads() {
+    let Some(procfs) = Procfs::new() else { return };
+    (2..600).for_each(|pid| procfs.stranger(pid));
+    let exporter = procfs.serve(&[]);
+    exporter.seeing(1);
+    exporter.next_poll();
+    let host = procfs.jvm(77, "Embedded");
+    assert!((0..3).all(|_| !exporter.next_poll().has("Embedded")));
+    host.stat_with_threads('S', NOW, 40);
+    procfs.assert_sound(&exporter.seeing(2), "Embedded");
+}
+
+#[test]
 fn twins_are_numbered_by_age_and_keep_their_names() {
     let Some(procfs) = Procfs::new() else { return };
     let (_younger, elder) = (procfs.jvm(2, "Twin"), procfs.jvm(3, "Twin"));

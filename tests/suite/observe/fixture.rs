@@ -58,6 +58,11 @@ impl Procfs {
         Some(procfs)
     }
 
+    /// A process with several threads that is no JVM.
+    pub fn stranger(&self, pid: u32) {
+        Fake(self.dir.path().join(pid.to_string())).write("maps", "").stat('S', NOW);
+    }
+
     /// A sound JVM, alone in a container on cgroup v2.
     pub fn jvm(&self, pid: u32, main: &str) -> Fake {
         let fake = Fake(self.dir.path().join(pid.to_string()));
@@ -133,10 +138,14 @@ impl Fake {
     }
 
     pub fn stat(&self, state: char, start_time: u64) -> &Self {
+        self.stat_with_threads(state, start_time, 20)
+    }
+
+    pub fn stat_with_threads(&self, state: char, start_time: u64, threads: u32) -> &Self {
         let zeros = |count| " 0".repeat(count);
         self.write(
             "stat",
-            format!("1 (java) {state}{} 20 0 {start_time}{}\n", zeros(16), zeros(30)),
+            format!("1 (java) {state}{} {threads} 0 {start_time}{}\n", zeros(16), zeros(30)),
         )
     }
 
