@@ -189,11 +189,11 @@ fn open_cgroup(context: &Context, process: &Process, membership: &str) -> io::Re
     Lineage::open(&context.procfs, process, &membership)
 }
 
-fn read_cgroup<'a>(
-    cgroup: &'a io::Result<Lineage>,
+fn read_cgroup(
+    cgroup: &io::Result<Lineage>,
     rights: &Rights,
     settings: &WatchOptions,
-) -> Result<Reading<'a>, Failure> {
+) -> Result<Reading, Failure> {
     let explain = |error: &io::Error| {
         let cure = "Mount the JVM's cgroup at /sys/fs/cgroup in its container.";
         let failure = rights.explain("The JVM's cgroup", error, cure);
@@ -205,7 +205,7 @@ fn read_cgroup<'a>(
     cgroup.as_ref().map_err(explain)?.read_memory().map_err(|error| explain(&error))
 }
 
-fn limit(reading: Option<&Reading<'_>>, settings: &WatchOptions) -> Option<MemoryLimit> {
+fn limit(reading: Option<&Reading>, settings: &WatchOptions) -> Option<MemoryLimit> {
     let Some(reading) = reading else {
         let size = settings.memory_limit.as_ref()?;
         let spelling = size.decimal.clone().map_or(Spelling::Plain, Spelling::Decimal);

@@ -27,12 +27,10 @@ pub struct Lineage {
 }
 
 /// The memory controller's files at one moment.
-pub struct Reading<'a> {
+pub struct Reading {
     pub version: CgroupVersion,
     pub limit: Limit,
-    /// The cgroup that holds the binding limit, or the JVM's own if there is none.
-    pub dir: &'a Dir,
-    /// Its `memory.stat`.
+    /// `memory.stat` of the cgroup that holds the binding limit, else of the JVM's own.
     pub stat: String,
     /// `None` where memory is not accounted, as in the root of v2.
     pub usage: Option<CgroupUsage>,
@@ -82,7 +80,7 @@ impl Lineage {
         self.levels.iter().map(limit).collect()
     }
 
-    pub fn read_memory(&self) -> io::Result<Reading<'_>> {
+    pub fn read_memory(&self) -> io::Result<Reading> {
         let levels = self.limits()?.into_iter().zip(&self.levels);
         let (limit, dir) =
             levels.min_by_key(|(limit, _)| *limit).unwrap_or((Limit::Unlimited, self.own()));
@@ -96,7 +94,7 @@ impl Lineage {
             Some(CgroupUsage { id: dir.id().ok()?, usage, working_set })
         });
         let limit = limit.min(inherited_limit(&stat));
-        Ok(Reading { version: self.version, limit, dir, stat, usage })
+        Ok(Reading { version: self.version, limit, stat, usage })
     }
 
     /// The CPU quota of each level, over its period.

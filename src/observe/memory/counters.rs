@@ -24,7 +24,7 @@ pub fn anonymous(process: &Process) -> Option<Bytes> {
 }
 
 /// What the cgroup holds that the kernel cannot reclaim without swap.
-pub fn unreclaimable(cgroup: &Reading<'_>, threads: u64) -> Option<Bytes> {
+pub fn unreclaimable(cgroup: &Reading, threads: u64) -> Option<Bytes> {
     let usage = cgroup.usage.as_ref()?.usage;
     let sum = |keys: &[&str]| {
         let sizes = keys.iter().filter_map(|key| number(&cgroup.stat, key));

@@ -41,7 +41,7 @@ pub struct Sight<'a> {
     pub launches: &'a [Launch],
     pub machines: &'a [Machine],
     pub heap: Option<&'a ObservedHeap>,
-    pub cgroup: Option<&'a Reading<'a>>,
+    pub cgroup: Option<&'a Reading>,
 }
 
 impl Sight<'_> {
