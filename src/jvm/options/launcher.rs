@@ -1,7 +1,7 @@
 //! The `java` launcher's grammar: which arguments reach the JVM, and which the application.
 
 use super::sources::{Content, Item, Sources};
-use super::spelling::{Spelling, is_variable};
+use super::spelling::{Spelling, is_variable, shown_name, without_glue};
 use super::verdict::{self, Fault, Verdict};
 use crate::jvm::{Source, quirks};
 
@@ -44,8 +44,6 @@ const WITHOUT_OPERAND: [&str; 14] = [
     "-noverify",
     "--enable-preview",
 ];
-
-const MAX_NAME: usize = 200;
 
 #[derive(Default)]
 pub struct CommandLine {
@@ -173,6 +171,7 @@ impl Launcher {
 
     fn take_main(&mut self, word: &str) {
         let is_doubtful = self.has_gap || self.follows_unknown;
+        let word = without_glue(word);
         let last_part = word.rsplit('/').next().unwrap_or(word);
         let name = match std::mem::replace(&mut self.expecting, Expecting::Nothing) {
             Expecting::Jar => Some(last_part).filter(|it| !is_doubtful || it.ends_with(".jar")),
@@ -180,10 +179,8 @@ impl Launcher {
             _ if word.ends_with(".java") => Some(last_part),
             _ => Some(word).filter(|it| is_class_name(it) && (!is_doubtful || is_qualified(it))),
         };
-        // What follows a space may be the application's arguments, glued on.
-        let name = name.map(|name| name.split(" -").next().unwrap_or(name));
-        let name = name.map(|name| name[..name.floor_char_boundary(MAX_NAME)].to_owned());
-        self.line.main = name.filter(|name| !name.is_empty());
+        self.line.main =
+            name.filter(|name| !name.is_empty()).map(|name| shown_name(name).to_owned());
     }
 }
 

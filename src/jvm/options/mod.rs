@@ -8,6 +8,8 @@ mod sources;
 mod spelling;
 mod strays;
 mod table;
+#[cfg(test)]
+mod tests;
 mod value;
 mod verdict;
 mod words;
@@ -111,14 +113,14 @@ impl Reader {
 
     /// The JVM looks at these sizes only once all options are in, so a later one can mend them.
     fn reject_tiny_sizes(&mut self) {
-        let Launch { settings, gaps, .. } = &self.launch;
+        let Launch { jdk, settings, gaps, .. } = &self.launch;
         let certain = &settings[gaps.last().map_or(0, |gap| gap.position)..];
         let is_tiny_winner = |setting: &&Setting| {
             self.launch.setting(setting.flag) == Some(setting)
                 && self
                     .launch
                     .count(setting.flag)
-                    .is_some_and(|it| value::is_too_small(setting.flag, it))
+                    .is_some_and(|it| value::is_too_small(setting.flag, it, *jdk))
         };
         let tiny: Vec<Setting> = certain.iter().filter(is_tiny_winner).cloned().collect();
         for Setting { text, source, .. } in tiny {

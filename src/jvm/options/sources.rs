@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::spelling::Spelling;
+use super::spelling::{Spelling, shown_name};
 use super::table::Kind;
 use super::verdict::{Fault, Reaction, needs};
 use super::words::{self, OpenQuote, Word};
@@ -12,7 +12,6 @@ use crate::jvm::{DefectKind, Invocation, Jdk, Source};
 
 /// A file that is named again is read again, so their number bounds the work.
 const MAX_FILES: usize = 32;
-const MAX_SHOWN_PATH: usize = 200;
 
 /// What JDK 7 and 8 read of a variable.
 const OLD_VARIABLE_BYTES: usize = 1023;
@@ -153,9 +152,7 @@ impl<'a, 'r> Sources<'a, 'r> {
         added: Option<(Quirk, Reaction)>,
         split: impl Fn(&str, &dyn Fn(u32) -> Source) -> Vec<Item>,
     ) -> Vec<Item> {
-        // What follows a space may be another option, glued on.
-        let shown = path.split(" -").next().unwrap_or(path);
-        let shown: Arc<str> = shown[..shown.floor_char_boundary(MAX_SHOWN_PATH)].into();
+        let shown: Arc<str> = shown_name(path).into();
         let text = format!("{option}{shown}");
         if let Some((quirk, reaction)) = added.filter(|(quirk, _)| !quirk.applies_to(self.jdk)) {
             let why = needs(quirk.first_after(self.jdk));

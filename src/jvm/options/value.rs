@@ -91,15 +91,16 @@ pub fn readable_range(flag: Flag, jdk: Jdk) -> RangeInclusive<i128> {
     }
 }
 
-/// The sizes below which no JDK starts, for the flags whose unit people forget. Only the setting
+/// The sizes below which the JVM never starts, for the flags whose unit people forget. Only the setting
 /// that wins is held to this.
-pub fn is_too_small(flag: Flag, size: u64) -> bool {
+pub fn is_too_small(flag: Flag, size: u64, jdk: Jdk) -> bool {
     match flag {
         Flag::MaxHeapSize => size < 512 * KIB,
         Flag::InitialHeapSize | Flag::MinHeapSize => (1..512 * KIB).contains(&size),
         Flag::MaxMetaspaceSize => size < 64 * KIB,
         Flag::ReservedCodeCacheSize => size <= 2 * MIB,
-        Flag::ThreadStackSize => (1..136).contains(&size),
+        Flag::ThreadStackSize if quirks::SMALL_STACKS.applies_to(jdk) => (1..136).contains(&size),
+        Flag::ThreadStackSize => (1..228).contains(&size),
         _ => false,
     }
 }

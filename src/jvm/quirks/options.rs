@@ -45,6 +45,9 @@ pub const STRTOD_PERCENTAGES: Quirk = since(19, "JDK-8283013");
 /// `G1HeapRegionSize` may be up to 512 MiB, not 32.
 pub const WIDE_REGION_RANGE: Quirk = since(18, "JDK-8275056");
 
+/// A thread's stack may be as small as 136 KiB, not 228.
+pub const SMALL_STACKS: Quirk = since(9, "JDK-8140520");
+
 /// `-Xlog` replaces the flags for GC logs.
 pub const UNIFIED_LOGGING: Quirk = since(9, "JEP 271");
 

@@ -1,0 +1,117 @@
+//! What is said about a mistaken option, and that nothing is said about a sound one.
+
+use crate::support::{JDK_8, JDK_25, Jdk, Report, jvmfit, stdout_of};
+
+fn predict(jdk: &str, env: &[&str], args: &[&str]) -> Report {
+    let mut command = jvmfit();
+    command.args(["predict", "--format=json", "--memory=16g", "--jdk", jdk]);
+    command.args(env.iter().map(|variable| format!("--env={variable}")));
+    Report::of(command.arg("--").args(args))
+}
+
+/// The ids of the warnings and errors.
+fn alarms(report: &Report) -> Vec<&str> {
+    let alarms = report.findings().iter().filter(|finding| finding["severity"] != "info");
+    alarms.map(|finding| finding["id"].as_str().unwrap()).collect()
+}
+
+#[test]
+fn the_jvm_refuses_each_mistake_and_takes_its_fix() {
+    let cases = [
+        (JDK_8, "-Xmx8GB", "-Xmx8g"),
+        (JDK_8, "-Xmx1000Mi", "-Xmx1000m"),
+        (JDK_8, "-Xmx1.5g", "-Xmx1536m"),
+        (JDK_8, "-Xmx=1g", "-Xmx1g"),
+        (JDK_8, "-Xmx:1g", "-Xmx1g"),
+        (JDK_8, "-Xmx 1g", "-Xmx1g"),
+        (JDK_8, "-Xmx1024", "-Xmx1024m"),
+        (JDK_8, "-Xms64", "-Xms64m"),
+        (JDK_8, "-Xss256", "-Xss256k"),
+        (JDK_8, "-xmx1G", "-Xmx1g"),
+        (JDK_8, "–Xmx1g", "-Xmx1g"),
+        (JDK_8, "\"-Xmx1g\"", "-Xmx1g"),
+        (JDK_8, "-Xmx75%", "-XX:MaxRAMPercentage=75.0"),
+        (JDK_8, "-XX:MaxRAMPercentage=75", "-XX:MaxRAMPercentage=75.0"),
+        (JDK_8, "-Xlog:gc*", "-XX:+PrintGCDetails"),
+        (JDK_25, "-XX:MaxRAMPercentage=75%", "-XX:MaxRAMPercentage=75.0"),
+        (JDK_25, "-XX:+MaxRAMPercentage=75", "-XX:MaxRAMPercentage=75.0"),
+        (JDK_25, "-XX:MaxRamPercentage=75", "-XX:MaxRAMPercentage=75.0"),
+        (JDK_25, "-XX:MaxMetaspaceSize=256", "-XX:MaxMetaspaceSize=256m"),
+        (JDK_25, "-XX:UseG1GC", "-XX:+UseG1GC"),
+        (JDK_25, "-XX+UseG1GC", "-XX:+UseG1GC"),
+        (JDK_25, "-XX:UseCompressedOops=false", "-XX:-UseCompressedOops"),
+        (JDK_25, "-XX:MaxRAMFraction=2", "-XX:MaxRAMPercentage=50.0"),
+        (JDK_25, "-XX:+UseConcMarkSweepGC", "-XX:+UseG1GC"),
+        (JDK_25, "-XX:+UseParallelOldGC", "-XX:+UseParallelGC"),
+        (JDK_25, "-XX:+PrintGCDateStamps", "-Xlog:gc*"),
+        (JDK_25, "-XX:+PrintHeapAtGC", "-Xlog:gc+heap=debug"),
+        (JDK_25, "-XX:+PrintTenuringDistribution", "-Xlog:gc+age=trace"),
+        (JDK_25, "-XX:+PrintAdaptiveSizePolicy", "-Xlog:gc+ergo*=debug"),
+        (JDK_25, "-XX:+PrintGCApplicationStoppedTime", "-Xlog:safepoint"),
+        (JDK_25, "-XX:GCLogFileSize=9M", "-Xlog:gc*:file=gc.log::filecount=5,filesize=20m"),
+        (JDK_25, "-XX:+UseEpsilonGC", "-XX:+UnlockExperimentalVMOptions -XX:+UseEpsilonGC"),
+    ];
+    let folder = tempfile::tempdir().unwrap();
+    for (version, mistake, fix) in cases {
+        let Some(jdk) = Jdk::installed(version) else { return };
+        let mistake: Vec<&str> = mistake.split(' ').collect();
+        let report = predict(version, &[], &mistake);
+        assert_eq!(report.findings().len(), 1, "{mistake:?}: {}", report.0);
+        assert_eq!(report.findings()[0]["fix"], format!("Write {fix}."), "{mistake:?}");
+        let refused = jdk.java().args(&mistake).arg("Witness").output().unwrap();
+        assert!(!refused.status.success(), "{mistake:?}");
+        stdout_of(jdk.java().current_dir(&folder).args(fix.split(' ')).arg("Witness"));
+    }
+}
+
+#[test]
+fn an_unexpanded_variable_is_named() {
+    for (argument, shown) in [("-Xmx${HEAP}m", "-Xmx${HEAP}m"), ("$JAVA_OPTS", "$JAVA_OPTS")] {
+        let report = predict("21", &[], &[argument, "-jar", "app.jar"]);
+        let message = report.finding("bad-option-value").unwrap()["message"].as_str().unwrap();
+        assert!(message.starts_with(shown) && message.contains("no shell expanded"), "{message}");
+    }
+}
+
+#[test]
+fn options_that_miss_the_jvm_are_told_from_those_that_are_not_meant_for_it() {
+    let cases: [(&str, &[&str], &[&str], &[&str]); 12] = [
+        ("21", &[], &["-Da=1 -Xmx1g"], &["options-in-one-argument"]),
+        ("21", &[], &["-Dchild=-Xms1g -Xmx1g", "-XX:OnError=java -Xmx1g Dump"], &[]),
+        ("21", &[], &["-m", "app/app.Main", "-Xmx1g"], &["option-after-main"]),
+        ("21", &[], &["--module=app", "-Xmx1g"], &["option-after-main"]),
+        ("21", &[], &["--source", "21", "-Xmx1g", "App.java", "-Xmx1024m", "-Xss1m"], &[]),
+        ("21", &[], &["--disable-@files", "-cp", "@lib", "-Xmx1g", "Main"], &[]),
+        ("8", &["JDK_JAVA_OPTIONS=-Xmx1g"], &[], &["env-not-read"]),
+        ("8", &["JAVA_OPTS=\"-XX:MaxRAMPercentage=75\""], &["-Xmx1g"], &["env-not-read"]),
+        ("21", &["JAVA_OPTS=-Xmx1g"], &["-Xmx1g", "-Xmx2g"], &[]),
+        ("21", &["ES_JAVA_OPTS=-Xmx1g"], &[], &["env-not-read"]),
+        ("21", &["ES_JAVA_OPTS=-Xmx1g"], &["-Xmx64m"], &[]),
+        ("21", &["MAVEN_OPTS=-Xmx1g"], &[], &[]),
+    ];
+    for (jdk, env, args, expected) in cases {
+        assert_eq!(alarms(&predict(jdk, env, args)), expected, "{env:?} {args:?}");
+    }
+}
+
+#[test]
+fn a_servers_command_line_passes_unremarked() {
+    let options = "-server -ea -da:net.openhft... -Xms1g -Xmx1g -Xss256k -XX:+UseG1GC \
+        -XX:MaxGCPauseMillis=20 -XX:InitiatingHeapOccupancyPercent=35 -XX:G1ReservePercent=25 \
+        -XX:+ExplicitGCInvokesConcurrent -XX:MaxInlineLevel=15 -XX:-OmitStackTraceInFastThrow \
+        -XX:+HeapDumpOnOutOfMemoryError -XX:HeapDumpPath=data -XX:StringTableSize=1000003 \
+        -XX:+UseTLAB -XX:+UseNUMA -XX:+PerfDisableSharedMem -XX:MaxDirectMemorySize=536870912 \
+        -Xlog:gc*,gc+age=trace,safepoint:file=gc.log:utctime,tags:filecount=32,filesize=64m \
+        -Xshare:auto -Xbootclasspath/a:lib -Djava.awt.headless=true -Dcatalina.base= \
+        --add-opens java.base/java.lang=ALL-UNNAMED --add-exports=java.rmi/sun.rmi.server=ALL-UNNAMED \
+        -cp lib/* -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints";
+    let mut args: Vec<&str> = options.split(' ').collect();
+    args.push("-XX:OnOutOfMemoryError=kill -9 %p");
+    let Some(jdk) = Jdk::installed(JDK_25) else { return };
+    let folder = tempfile::tempdir().unwrap();
+    stdout_of(jdk.java().current_dir(&folder).args(&args).arg("-version"));
+
+    args.extend(["kafka.Kafka", "server.properties", "--override", "a=b"]);
+    let report = predict(JDK_25, &[], &args);
+    assert_eq!((alarms(&report), &report.0["heap"]["max_bytes"]), (vec![], &(1 << 30).into()));
+}
