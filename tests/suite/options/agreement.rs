@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::Command;
 
 use super::jdks;
-use crate::support::{JDK_8, JVMFIT, Jdk, Report, stdout_of};
+use crate::support::{JVMFIT, Jdk, Report, witness_jar};
 
 /// `MaxRAM` makes the default heap the same on every machine.
 const REAL: &str = r#"java() { "$HOME/bin/java" -XX:MaxRAM=1g -XX:+PrintFlagsFinal "$@"; }"#;
@@ -27,12 +27,7 @@ fn values_unlocks_and_hidden_errors_agree_with_the_jvm() {
 }
 
 fn assert_agreement(script: &str) {
-    let (Some(jdks), Some(oldest)) = (jdks(), Jdk::installed(JDK_8)) else { return };
-    let folder = tempfile::tempdir().unwrap();
-    let mut jar = Command::new(oldest.home.join("bin/jar"));
-    jar.current_dir(&folder).args(["cfe", "witness.jar", "Witness", "-C"]);
-    stdout_of(jar.arg(oldest.classes).arg("Witness.class"));
-
+    let (Some(jdks), Some((folder, _))) = (jdks(), witness_jar("witness.jar")) else { return };
     let mut misses = Vec::new();
     for line in script.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
         for (version, jdk) in &jdks {

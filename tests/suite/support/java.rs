@@ -40,6 +40,17 @@ impl Jdk {
     }
 }
 
+/// A jar that runs `Witness`, and the folder that holds it.
+pub fn witness_jar(name: &str) -> Option<(tempfile::TempDir, PathBuf)> {
+    let (jdk, folder) = (Jdk::installed(JDK_8)?, tempfile::tempdir().unwrap());
+    let path = folder.path().join(name);
+    let mut jar = Command::new(jdk.home.join("bin/jar"));
+    stdout_of(
+        jar.current_dir(jdk.classes).arg("cfe").arg(&path).args(["Witness", "Witness.class"]),
+    );
+    Some((folder, path))
+}
+
 fn home_of(version: &str) -> Option<PathBuf> {
     needed(&format!("JDK {version}"), tools().join("jdks").join(version).canonicalize().ok())
 }
