@@ -138,12 +138,14 @@ impl Launcher {
             self.take_main(module);
         } else if word.starts_with('-') {
             self.take_option(word, &item.source);
-        } else if self.expecting != Expecting::Class || !is_misplaced_option(word) {
-            self.take_main(word);
-        } else if let Verdict::Rejected(fault) = verdict::of(word, sources.jdk, true)
+        } else if self.expecting == Expecting::Class
             && !self.has_gap
+            && is_misplaced_option(word)
+            && let Verdict::Rejected(fault) = verdict::of(word, sources.jdk, true)
         {
-            self.line.options.push(Content::Fault(fault.taken_for_main_class()).at(&item.source));
+            self.take(Content::Fault(fault.taken_for_main_class()).at(&item.source), sources);
+        } else {
+            self.take_main(word);
         }
     }
 
@@ -191,6 +193,7 @@ fn is_misplaced_option(word: &str) -> bool {
         || starts_with_option
         || word.starts_with('\u{feff}')
         || is_variable(word)
+        || word.starts_with(|c: char| c.is_ascii_digit()) && !word.ends_with(".java")
         || Spelling::of(word).is_some_and(|it| !it.tail.starts_with('.'))
 }
 

@@ -70,10 +70,10 @@ const ANY: i128 = i128::MAX;
 pub fn readable_range(flag: Flag, jdk: Jdk) -> RangeInclusive<i128> {
     use Flag::*;
     match flag {
+        MinHeapFreeRatio | MaxHeapFreeRatio => 0..=100,
         _ if !quirks::RANGE_CHECKS.applies_to(jdk) => -ANY..=ANY,
         MaxRAMPercentage | MinRAMPercentage | InitialRAMPercentage => 0..=100,
         InitiatingHeapOccupancyPercent | CMSTriggerRatio | CMSBootstrapOccupancy => 0..=100,
-        MinHeapFreeRatio | MaxHeapFreeRatio => 0..=100,
         CMSInitiatingOccupancyFraction => -ANY..=100,
         MaxRAMFraction | MinRAMFraction | InitialRAMFraction | SurvivorRatio => 1..=ANY,
         CMSYoungGenPerWorker => 1..=ANY,

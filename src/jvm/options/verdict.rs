@@ -159,13 +159,11 @@ fn reaction_to_bad_value(spelling: &Spelling<'_>) -> Reaction {
 }
 
 fn check_value(spelling: &Spelling<'_>, flag: Option<Flag>, jdk: Jdk) -> Result<Value, Fault> {
-    let fault = |why: &str| {
-        Fault::new(DefectKind::BadValue, reaction_to_bad_value(spelling), &spelling.shown(), why)
-    };
     let parsed = spelling.value().and_then(|text| value::parse(spelling.row.kind, text, jdk));
     let Some(value) = parsed else {
-        let instead = spelling.repaired().or_else(|| example(spelling));
-        return Err(fault(why_malformed(spelling)).instead(instead));
+        let (reaction, why) = (reaction_to_bad_value(spelling), why_malformed(spelling));
+        let fault = Fault::new(DefectKind::BadValue, reaction, &spelling.shown(), why);
+        return Err(fault.instead(spelling.repaired().or_else(|| example(spelling))));
     };
     let number = match value {
         Value::Switch(_) => return Ok(Value::Switch(spelling.sign != Some(false))),
@@ -174,9 +172,9 @@ fn check_value(spelling: &Spelling<'_>, flag: Option<Flag>, jdk: Jdk) -> Result<
         Value::Double(double) => double,
     };
     match flag.map(|flag| value::readable_range(flag, jdk)) {
-        Some(range) if number < *range.start() as f64 || number > *range.end() as f64 => {
-            Err(fault(&why_out_of_range(spelling.row.kind, number, &range)))
-        }
+        Some(range) if number < *range.start() as f64 || number > *range.end() as f64 => Err(
+            Fault::fatal(&spelling.shown(), &why_out_of_range(spelling.row.kind, number, &range)),
+        ),
         _ => Ok(value),
     }
 }

@@ -125,3 +125,20 @@ fn the_winning_option_is_found_in_each_source() {
         assert_eq!(scrape.value("heap_expected_max_info", &[&label]), Some(1.0), "{}", scrape.0);
     }
 }
+
+#[test]
+fn each_pools_committed_size_is_that_of_jmx() {
+    for version in LONG_TERM_JDKS {
+        let Some(jdk) = Jdk::installed(version) else { return };
+        for collector in ["Serial", "Parallel", "G1"] {
+            let mut jvm = jdk.witness(&format!("-Xms130m -Xmx301m -XX:+Use{collector}GC"));
+            let exporter = Exporter::watching(jvm.pid());
+            let (pools, scrape) = (jvm.ask("committed"), confirmed(&exporter));
+            for (pool, size) in pools.split(',').map(|pair| pair.split_once('=').unwrap()) {
+                let label = format!("pool=\"{pool}\"");
+                let exported = scrape.value("heap_pool_committed_bytes", &[&label]);
+                assert_eq!(exported, size.parse().ok(), "{version} {pool}");
+            }
+        }
+    }
+}

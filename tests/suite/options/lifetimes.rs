@@ -19,7 +19,7 @@ fn defaults(jdk: &Jdk) -> BTreeMap<String, String> {
         };
         Some((name.to_owned(), option))
     };
-    list.lines().filter_map(option).collect()
+    list.lines().filter(|line| !line.contains("experimental}")).filter_map(option).collect()
 }
 
 /// The severity of `removed-option` for each of `options` that gets it.
