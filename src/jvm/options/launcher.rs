@@ -79,7 +79,9 @@ impl CommandLine {
         if quirks::LAUNCHER_VARIABLE.applies_to(sources.jdk) {
             sources.variable(VARIABLE).into_iter().for_each(|it| launcher.expand(it, sources));
             if launcher.expecting != Expecting::Class {
-                let fault = Fault::fatal(VARIABLE, "holds -jar, or a word that is not an option");
+                let fault =
+                    Fault::fatal("The value", "holds -jar, or a word that is not an option")
+                        .instead("only options there".to_owned());
                 let source = Source::Environment { variable: VARIABLE.into() };
                 launcher.line.options.push(Content::Fault(fault).at(&source));
                 (launcher.expecting, launcher.line.main) = (Expecting::Class, None);
@@ -191,6 +193,7 @@ fn is_misplaced_option(word: &str) -> bool {
     let starts_with_option = word.trim_start_matches([' ', '"', '\'', '\u{feff}']).starts_with('-');
     word.is_empty()
         || starts_with_option
+        || word.contains(" -")
         || word.starts_with('\u{feff}')
         || is_variable(word)
         || word.starts_with(|c: char| c.is_ascii_digit()) && !word.ends_with(".java")

@@ -74,15 +74,16 @@ impl<'a, 'r> Sources<'a, 'r> {
         let source = Source::Environment { variable: name.into() };
         let value = self.invocation.variable(name).unwrap_or_default();
         let is_limited = !quirks::LONG_VARIABLES.applies_to(self.jdk);
-        let too_long = |why: &str| {
-            let fault = Fault::new(DefectKind::BadValue, Reaction::GoesOn, name, why);
+        let too_long = |text: &str, why: &str| {
+            let fault = Fault::new(DefectKind::BadValue, Reaction::GoesOn, text, why);
             Content::Fault(fault.instead("its options on the command line".to_owned())).at(&source)
         };
-        let mut items = quoted_items(value, name, |_| source.clone());
+        let mut items = quoted_items(value, "The value", |_| source.clone());
         if is_limited && value.len() > OLD_VARIABLE_BYTES {
-            items = vec![too_long("is longer than the 1023 bytes that this JDK reads")];
+            items =
+                vec![too_long("The value", "is longer than the 1023 bytes that this JDK reads")];
         } else if is_limited && items.len() > OLD_VARIABLE_OPTIONS {
-            let fault = too_long("has a tail beyond the 64 options that this JDK reads");
+            let fault = too_long("The tail", "is beyond the 64 options that this JDK reads");
             items.splice(OLD_VARIABLE_OPTIONS.., [fault]);
         }
         let unseen = self.invocation.unseen.iter().filter(|(place, _)| *place == source);

@@ -117,7 +117,7 @@ impl<'a> Spelling<'a> {
     pub fn shown(&self) -> String {
         let (joint, value) = split_while(self.tail, |c| "=: ".contains(c));
         let (_, unit) = split_while(value, |c| c.is_ascii_digit() || "+-.,xX".contains(c));
-        let is_unit = |c: char| "kmgtib%\"' ".contains(c.to_ascii_lowercase());
+        let is_unit = |c: char| "kmgtib%\"',; ".contains(c.to_ascii_lowercase());
         let is_number = unit.len() <= 4 && unit.chars().all(is_unit);
         let is_word = ["true", "false"].contains(&value)
             || matches!(self.row.kind, Kind::Word(words) if words.contains(&value));

@@ -53,4 +53,5 @@ JDK_JAVA_OPTIONS='--add-modules java.sql --class-path ../witness.jar -Xmx100m' j
 JDK_JAVA_OPTIONS='-Xmx100m Witness' java Witness
 java "" -Xmx100m Witness
 java '$JAVA_OPTS' Witness
+java "java -Xmx100m Witness"
 java " -Xms50m -Xmx100m" Witness
