@@ -16,9 +16,7 @@ BYTES: Properties = {"unit": "bytes", "decimals": 2}
 COLOURED: Properties = {"custom.cellOptions": {"type": "color-text"}}
 SEVERITIES = {"error": "red", "warning": "orange", "info": "text"}
 SEVERITY: Properties = COLOURED | {
-    "mappings": [
-        model.ValueMap({name: model.ValueMappingResult(color=colour) for name, colour in SEVERITIES.items()})
-    ]
+    "mappings": [model.ValueMap({name: model.ValueMappingResult(color=colour) for name, colour in SEVERITIES.items()})]
 }
 
 
@@ -174,7 +172,7 @@ def add_footprint(page: dashboard.Dashboard) -> None:
         figure("Smallest safe limit", "For the present heap.", one("advised_memory_limit_bytes")),
         graph(
             "Exits",
-            "Since the exporter started. `oom_kill` goes by the kernel's evidence.",
+            "Counted since the exporter first saw this JVM. `oom_kill` goes by the kernel's evidence.",
             {"{{cause}}": f"sum by (cause) ({one('jvm_exits_total')})"},
             "none",
         )
@@ -199,7 +197,8 @@ def add_footprint(page: dashboard.Dashboard) -> None:
 
 def named(expr: str, more: str = "") -> str:
     """`expr` by JVM, with the pod's name from kube-state-metrics if it has only a container ID."""
-    containers = 'label_replace(kube_pod_container_info{container_id!=""}, "container_id", "$1", "container_id", ".*://(.*)")'
+    started = 'kube_pod_container_info{container_id!=""}'
+    containers = f'label_replace({started}, "container_id", "$1", "container_id", ".*://(.*)")'
     pods = f"max by (container_id, namespace, pod) ({containers})"
     return (
         f"max by (instance, jvm, container_id, unit, namespace, pod{more}) ("
@@ -212,11 +211,11 @@ def fleet() -> dashboard.Dashboard:
     page.with_variable(any_of(variable("instance", 'label_values(jvmfit_jvms{job=~"$job"}, instance)')))
     page.with_panel(figure("JVMs", "Running now.", f"sum({every('jvms')})", "none"))
     for title, description, colour, series in [
-        ("Heap above limit", "JVMs that will be killed before their heap fills.", "red", finding("heap-exceeds-limit")),
+        ("Heap above limit", "JVMs that cannot fill their heap and live.", "red", finding("heap-exceeds-limit")),
         ("No headroom", "JVMs whose heap fits, but not with the rest beside it.", "orange", finding("no-headroom")),
         ("Blind to limit", "JVMs that cannot see their limit.", "orange", finding("jvm-blind-to-limit")),
         ("Not fully read", "JVMs with a source that jvmfit cannot read.", "orange", UNREAD),
-        ("OOM kills", "Since each exporter started.", "red", KILLS),
+        ("OOM kills", "Of the JVMs that ran in the last hour.", "red", KILLS),
     ]:
         # Zero only where there is an exporter to say so.
         total = f"sum({series}) or 0 * sum({every('jvms')})"
@@ -268,7 +267,7 @@ def add_listings(page: dashboard.Dashboard) -> None:
     page.with_panel(
         listing(
             "OOM kills",
-            "Since each exporter started. A JVM in a crash loop shows here while it is down.",
+            "Of the JVMs that ran in the last hour. One in a crash loop shows here while it is down.",
             [Column("Kills", named(KILLS), {})],
             identity,
         )

@@ -86,9 +86,7 @@ def graph(title: str, description: str, lines: dict[str, str], unit: str = "byte
     )
 
 
-def listing(
-    title: str, description: str, columns: list[Column], labels: dict[str, Properties]
-) -> table.Panel:
+def listing(title: str, description: str, columns: list[Column], labels: dict[str, Properties]) -> table.Panel:
     """A row for each set of labels. Shows `labels` in their order, then the titled columns."""
     panel = titled(table.Panel(), title, description, width=12, height=8).unit("none")
     # Grafana tells value fields apart by their query only where there are several.
