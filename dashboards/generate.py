@@ -10,7 +10,7 @@ from grafana_foundation_sdk.cog.encoder import JSONEncoder
 from grafana_foundation_sdk.models import common as style
 from grafana_foundation_sdk.models import dashboard as model
 
-from panels import Column, Properties, any_of, board, colours, figure, graph, listing, sorted_by, variable
+from panels import Column, Properties, any_of, board, colours, figure, graph, highest_first, listing, variable
 
 BYTES: Properties = {"unit": "bytes", "decimals": 2}
 COLOURED: Properties = {"custom.cellOptions": {"type": "color-text"}}
@@ -248,7 +248,7 @@ def add_listings(page: dashboard.Dashboard) -> None:
     ]
     page.with_panel(
         listing("JVMs, worst first", "Need is the projected footprint, else the heap alone.", columns, identity)
-        .sort_by(sorted_by("Need / limit", descending=True))
+        .sort_by([highest_first("Need / limit")])
         .filterable(True)
         .span(24)
         .height(12)
@@ -271,7 +271,7 @@ def add_listings(page: dashboard.Dashboard) -> None:
             [Column("Kills", named(KILLS), {})],
             identity,
         )
-        .sort_by(sorted_by("Kills", descending=True))
+        .sort_by([highest_first("Kills")])
         .span(10)
     )
 

@@ -23,7 +23,7 @@ class Column(NamedTuple):
 def board(uid: str, title: str, description: str) -> dashboard.Dashboard:
     others = dashboard.DashboardLink("jvmfit").type(model.DashboardLinkType.DASHBOARDS)
     # The SDK's default would tuck the link away in a menu.
-    others.build().placement = None
+    others.build().placement = None  # type: ignore[assignment]
     return (
         dashboard.Dashboard(title)
         .uid(uid)
@@ -108,8 +108,8 @@ def listing(title: str, description: str, columns: list[Column], labels: dict[st
     return panel
 
 
-def sorted_by(name: str, descending: bool = False) -> list[common.TableSortByFieldState]:
-    return [common.TableSortByFieldState().display_name(name).desc(descending)]
+def highest_first(column: str) -> common.TableSortByFieldState:
+    return common.TableSortByFieldState().display_name(column).desc(True)
 
 
 def titled(panel: Panel, title: str, description: str, width: int, height: int) -> Panel:
