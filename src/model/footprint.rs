@@ -35,6 +35,8 @@ pub struct Footprint {
 pub struct Tenant<'a> {
     pub launch: &'a Launch,
     pub collector: Collector,
+    /// Whether ZGC runs with generations.
+    pub is_generational_mode: bool,
     pub max_heap: Bytes,
     /// All zero for a JVM that is not running.
     pub held: Held,
@@ -87,7 +89,7 @@ impl Tenant<'_> {
         let fixed = match self.collector {
             Collector::Serial | Collector::Cms | Collector::Epsilon => 2 * MIB,
             Collector::Parallel | Collector::G1 | Collector::Shenandoah => 6 * MIB,
-            Collector::Zgc => 22 * MIB,
+            Collector::Zgc => 16 * MIB,
         };
         scaled(self.max_heap, self.rate()).saturating_add(Bytes(fixed))
     }
@@ -99,6 +101,7 @@ impl Tenant<'_> {
             Collector::Serial | Collector::Cms => 0.005,
             Collector::Parallel => 0.03,
             Collector::G1 if G1_SINGLE_BITMAP.applies_to(self.launch.jdk) => 0.025,
+            Collector::Zgc if self.is_generational_mode => 0.09,
             Collector::G1 | Collector::Shenandoah | Collector::Zgc => 0.042,
         }
     }

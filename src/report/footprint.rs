@@ -13,7 +13,8 @@ pub fn of(
     neighbours: &[Footprint],
 ) -> Option<Footprint> {
     let newest = worlds.iter().last();
-    let likeliest = newest.and_then(|world| Some(world.start.heap.as_ref().ok()?.collector.value));
+    let likeliest = newest.and_then(|world| world.start.heap.as_ref().ok());
+    let collector = figures.collector.or(likeliest.map(|heap| heap.collector.value));
     let mut held = subject.observed.memory.held.unwrap_or_default();
     if figures.limit.is_none() && !subject.in_container {
         // Its cgroup may be a login session, or the whole host.
@@ -22,7 +23,8 @@ pub fn of(
     let to_come = neighbours.iter().map(|neighbour| neighbour.to_come);
     let tenant = Tenant {
         launch: newest.map_or(&subject.launches[0], |world| world.launch),
-        collector: figures.collector.or(likeliest).unwrap_or(Collector::G1),
+        collector: collector.unwrap_or(Collector::G1),
+        is_generational_mode: likeliest.is_some_and(|heap| heap.is_generational_mode),
         max_heap: figures.max?,
         held,
         neighbours_to_come: to_come.fold(Bytes(0), Bytes::saturating_add),
