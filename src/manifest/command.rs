@@ -17,11 +17,24 @@ const SYSTEM_FOLDERS: &[&str] = &["/bin", "/sbin", "/usr/bin", "/usr/sbin"];
 const MAX_SHELLS: u32 = 8;
 
 pub struct Start {
-    /// Whether the program is `java`, and not a script that may run it.
-    pub is_java: bool,
+    pub program: Program,
     /// What follows the program.
     pub args: Vec<Text>,
     pub variables: Variables,
+}
+
+pub enum Program {
+    Java,
+    /// The image's own, which the manifest does not show.
+    Entrypoint,
+    /// By its file name. It may run `java`.
+    Script(String),
+}
+
+impl Start {
+    pub fn is_java(&self) -> bool {
+        matches!(self.program, Program::Java)
+    }
 }
 
 /// Each `java` that `words` run, and a start script that follows them all.
@@ -33,7 +46,7 @@ pub fn starts(words: &[Text], variables: &Variables) -> Vec<Start> {
         starts.retain(|start| !is_probe(start));
     }
     let last = starts.pop();
-    starts.retain(|start| start.is_java);
+    starts.retain(Start::is_java);
     starts.extend(last);
     starts
 }
@@ -58,17 +71,29 @@ fn is_start_script(word: &str) -> bool {
     !word.starts_with('-') && !is_assignment(word) && (is_own || is_named_so)
 }
 
-fn follow(words: &[Text], variables: &Variables, shells: u32, starts: &mut Vec<Start>) {
-    let Some(first) = words.iter().find(|word| !is_assignment(word)) else { return };
-    if !is_followed(first) && !is_start_script(first) {
-        return;
-    }
+/// Where the program is that `words` run in the end, if it may be or start a JVM.
+fn find_program(words: &[Text]) -> Option<usize> {
+    let is_of_wrapper = |index: usize| {
+        let (word, before) = (&words[index], words[..index].last().map_or("", |it| it));
+        let is_operand = (before.starts_with('-') && before != "--")
+            || matches!(file_name(before), "gosu" | "su-exec");
+        WRAPPERS.contains(&file_name(word))
+            || word.starts_with(|c: char| c == '-' || c.is_ascii_digit())
+            || word.contains("://")
+            || (is_operand && !is_java_or_shell(word) && !is_start_script(word))
+    };
+    let first = (0..words.len()).find(|&it| !is_assignment(&words[it]) && !is_of_wrapper(it))?;
+    let is_script = is_start_script(&words[first]);
     // A script may be a wrapper too: `wait-for-it.sh db:5432 -- java ...`.
-    let java_or_shell =
-        words.iter().position(|word| !is_assignment(word) && is_java_or_shell(word));
-    let script = || words.iter().position(|word| !is_followed(word) && is_start_script(word));
-    let Some(index) = java_or_shell.or_else(script) else { return };
-    let (program, args) = (file_name(&words[index]), &words[index + 1..]);
+    let is_run = |index: usize| index == first || is_script || &*words[index - 1] == "--";
+    (first..words.len())
+        .find(|&it| !is_assignment(&words[it]) && is_java_or_shell(&words[it]) && is_run(it))
+        .or(is_script.then_some(first))
+}
+
+fn follow(words: &[Text], variables: &Variables, shells: u32, starts: &mut Vec<Start>) {
+    let Some(index) = find_program(words) else { return };
+    let (name, args) = (file_name(&words[index]), &words[index + 1..]);
     let mut variables = variables.fork();
     for (position, word) in words[..index].iter().enumerate() {
         match word.assignment() {
@@ -77,18 +102,19 @@ fn follow(words: &[Text], variables: &Variables, shells: u32, starts: &mut Vec<S
             None => {}
         }
     }
+    if !SHELLS.contains(&name) {
+        let program = if name == "java" { Program::Java } else { Program::Script(name.into()) };
+        return starts.push(Start { program, args: args.to_vec(), variables });
+    }
+    let Some(shells) = shells.checked_sub(1) else { return };
     let is_dash_c =
         |arg: &Text| arg.starts_with('-') && !arg.starts_with("--") && arg.contains('c');
-    if !SHELLS.contains(&program) {
-        starts.push(Start { is_java: program == "java", args: args.to_vec(), variables });
-    } else if shells == 0 {
-    } else if let Some(option) = args.iter().position(is_dash_c) {
-        let is_script = |arg: &&Text| !arg.starts_with('-') && &***arg != "pipefail";
-        if let Some(script) = args[option..].iter().find(is_script) {
-            Shell { variables, ..Shell::default() }.run(script, shells - 1, starts);
-        }
+    let is_operand = |arg: &Text| !arg.starts_with('-') && &**arg != "pipefail";
+    let Some(operand) = args.iter().position(is_operand) else { return };
+    if args[..operand].iter().any(is_dash_c) {
+        Shell { variables, ..Shell::default() }.run(&args[operand], shells, starts);
     } else {
-        follow(args, &variables, shells - 1, starts);
+        follow(&args[operand..], &variables, shells, starts);
     }
 }
 

@@ -2,44 +2,48 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::PathBuf;
 use std::rc::Rc;
 
 use super::container::{Container, Resources};
 use super::dotenv::{self, Entry};
-use super::text::{File, Text};
+use super::extends::{self, Bases, Service, folder, services};
+use super::text::Text;
 use super::variables::{Interpolation, Variables};
 use super::yaml::Node;
-use super::{ALLOW, Problem, quantity, shell};
+use super::{ALLOW, Open, Problem, quantity, shell};
+use crate::facts::Failure;
+
+const RESOLVE: &str = "Run `docker compose config | jvmfit check -`.";
 
 pub fn is_project(document: &Node<'_>) -> bool {
-    document.get("services").is_some_and(|services| !services.entries().is_empty())
+    !services(document).is_empty()
 }
 
 pub fn containers(
     document: &Node<'_>,
-    open: &dyn Fn(&Path) -> Option<File>,
+    open: Open<'_>,
     each: &mut dyn FnMut(Result<Container, Problem>),
 ) {
     let mut project = Project {
-        folder: Path::new(&document.file.name).parent().unwrap_or(Path::new("")),
         open,
         env_files: RefCell::default(),
         dotenv: Variables::default(),
         has_defaulted: Cell::new(false),
     };
     let mut dotenv = Variables::default();
-    project.load(".env", &mut dotenv);
+    project.load(folder(document).join(".env"), &mut dotenv);
     project.dotenv = dotenv;
-    for (name, service) in document.get("services").map_or(&[][..], Node::entries) {
-        each(project.container(name, service));
+    let extended = extends::open_files(document, open);
+    let bases = Bases::new(document, &extended);
+    for (name, service) in services(document) {
+        each(Ok(project.container(name, &bases.resolve(service))));
     }
 }
 
 struct Project<'a> {
-    folder: &'a Path,
-    open: &'a dyn Fn(&Path) -> Option<File>,
-    env_files: RefCell<HashMap<String, Option<Rc<[Entry]>>>>,
+    open: Open<'a>,
+    env_files: RefCell<HashMap<PathBuf, Option<Rc<[Entry]>>>>,
     /// What `${...}` refers to. jvmfit's own environment is not that of the deployment.
     dotenv: Variables,
     /// Whether the service at hand refers to a name that `dotenv` lacks.
@@ -47,33 +51,29 @@ struct Project<'a> {
 }
 
 impl Project<'_> {
-    fn container(&self, name: &Node<'_>, service: &Node<'_>) -> Result<Container, Problem> {
+    fn container(&self, name: &Node<'_>, service: &Service<'_>) -> Container {
         self.has_defaulted.set(false);
         let mut variables = self.variables(service);
-        let is_partial = service.get("extends").is_some()
-            || (service.get("image").is_none() && service.get("build").is_none());
-        if service.get("extends").is_some() {
-            let unread = Text::unknown("The service extends another.", RESOLVE);
-            variables.unread = unread.failure().cloned();
-        }
+        let elsewhere = rest_elsewhere(name, service);
+        variables.unread = variables.unread.or(elsewhere.clone());
         let text = |node: &Node<'_>| self.interpolate(&node.text(), None, &variables);
-        let words = |key| match service.get(key).map(|node| (node, node.items())) {
+        let words = |key| match service.at(key).map(|node| (node, node.items())) {
             Some((_, Some(items))) => items.iter().map(text).collect(),
             Some((node, None)) => shell::split(&text(node)),
             None => Vec::new(),
         };
-        let labels = pairs(service.get("labels"), &text);
-        let allowed = labels.into_iter().filter_map(|(label, ids)| ids.filter(|_| label == ALLOW));
+        let labels = service.all("labels").flat_map(|labels| pairs(labels, &text));
+        let allowed = labels.filter_map(|(label, ids)| ids.filter(|_| label == ALLOW));
         let name_text = name.as_str().unwrap_or_default();
         let mut container = Container {
             place: name.place(),
             workload: name_text.to_owned(),
             name: name_text.to_owned(),
-            image: service.get("image").map(text).unwrap_or_default(),
+            image: service.at("image").map(text).unwrap_or_default(),
             entrypoint: words("entrypoint"),
             args: words("command"),
             is_init: false,
-            resources: resources(service, &text, is_partial),
+            resources: resources(service, &text, elsewhere),
             allowed: allowed.collect(),
             assumptions: Vec::new(),
             variables,
@@ -82,33 +82,32 @@ impl Project<'_> {
             let assumption = "What .env does not set is not set when Compose runs either.";
             container.assumptions.push(assumption.to_owned());
         }
-        Ok(container)
+        container
     }
 
     /// Each `env_file` in order, then `environment`.
-    fn variables(&self, service: &Node<'_>) -> Variables {
+    fn variables(&self, service: &Service<'_>) -> Variables {
         let mut variables = Variables::default();
-        let files =
-            service.get("env_file").map(|it| it.items().unwrap_or(std::slice::from_ref(it)));
-        for file in files.unwrap_or_default() {
+        for file in service.all("env_file").flat_map(Node::one_or_many) {
             let path = self.interpolate(&file.get("path").unwrap_or(file).text(), None, &variables);
-            if !self.load(&path, &mut variables) && file.str_at("required") != Some("false") {
+            let is_read = self.load(folder(file).join(&*path), &mut variables);
+            if !is_read && file.str_at("required") != Some("false") {
                 let why = format!("The env_file {} cannot be read.", &*path);
-                variables.unread = Text::unknown(why, "Put it in place.").failure().cloned();
+                variables.unread = Some(Failure::new(why, "Put it in place."));
             }
         }
         let text = |node: &Node<'_>| self.interpolate(&node.text(), None, &variables);
-        for (name, value) in pairs(service.get("environment"), &text) {
+        let environment = service.all("environment").flat_map(|it| pairs(it, &text));
+        for (name, value) in Vec::from_iter(environment) {
             variables.export(&name, value.unwrap_or_else(|| self.passed_through(&name)));
         }
         variables
     }
 
     /// Adds the entries of an env file, and says whether it could be read.
-    fn load(&self, path: &str, variables: &mut Variables) -> bool {
-        let read = || Some(dotenv::parse(&Rc::new((self.open)(&self.folder.join(path))?)).into());
-        let entries =
-            self.env_files.borrow_mut().entry(path.to_owned()).or_insert_with(read).clone();
+    fn load(&self, path: PathBuf, variables: &mut Variables) -> bool {
+        let read = |path: &PathBuf| Some(dotenv::parse(&Rc::new((self.open)(path)?)).into());
+        let entries = self.env_files.borrow_mut().entry(path).or_insert_with_key(read).clone();
         for Entry { name, value, is_literal } in entries.as_deref().unwrap_or_default() {
             let value = match value {
                 Some(value) if *is_literal => value.clone(),
@@ -135,14 +134,27 @@ impl Project<'_> {
     }
 }
 
-const RESOLVE: &str = "Run `docker compose config | jvmfit check -`.";
+/// Why the service is not all there, if it is not.
+fn rest_elsewhere(name: &Node<'_>, service: &Service<'_>) -> Option<Failure> {
+    let file_name = name.file.name.rsplit('/').next().unwrap_or_default();
+    let why = if !service.is_whole {
+        "The service that this extends is out of reach."
+    } else if file_name.contains("override")
+        || service.at("image").or(service.at("build")).is_none()
+    {
+        "The rest of the service may be in the file that this overrides."
+    } else {
+        return None;
+    };
+    Some(Failure::new(why, RESOLVE))
+}
 
 fn unset(name: &str) -> Text {
     Text::unknown(format!("${{{name}}} is not in .env and has no default."), RESOLVE)
 }
 
 /// The entries of a map, or of a list of `NAME=value`.
-fn pairs(node: Option<&Node<'_>>, text: &dyn Fn(&Node<'_>) -> Text) -> Vec<(String, Option<Text>)> {
+fn pairs(node: &Node<'_>, text: &dyn Fn(&Node<'_>) -> Text) -> Vec<(String, Option<Text>)> {
     let from_item = |item: Text| match item.assignment() {
         Some((name, value)) => (name.to_owned(), Some(value)),
         None => (item.to_string(), None),
@@ -150,13 +162,17 @@ fn pairs(node: Option<&Node<'_>>, text: &dyn Fn(&Node<'_>) -> Text) -> Vec<(Stri
     let from_entry = |(name, value): &(Node<'_>, Node<'_>)| {
         (name.as_str().unwrap_or_default().to_owned(), value.as_str().map(|_| text(value)))
     };
-    match node.and_then(Node::items) {
+    match node.items() {
         Some(items) => items.iter().map(text).map(from_item).collect(),
-        None => node.map_or(&[][..], Node::entries).iter().map(from_entry).collect(),
+        None => node.entries().iter().map(from_entry).collect(),
     }
 }
 
-fn resources(service: &Node<'_>, text: &dyn Fn(&Node<'_>) -> Text, is_partial: bool) -> Resources {
+fn resources(
+    service: &Service<'_>,
+    text: &dyn Fn(&Node<'_>) -> Text,
+    elsewhere: Option<Failure>,
+) -> Resources {
     const DEPLOYED: &str = "deploy.resources.limits.memory";
     let key = if service.at(DEPLOYED).is_some() { DEPLOYED } else { "mem_limit" };
     let number = |path| Some(text(service.at(path)?).trim().parse::<f64>().ok());
@@ -167,7 +183,7 @@ fn resources(service: &Node<'_>, text: &dyn Fn(&Node<'_>) -> Text, is_partial: b
         key,
         read_size: quantity::docker_memory,
         example: "512m or 1.5g",
-        is_partial,
+        elsewhere,
         cpus: number("deploy.resources.limits.cpus").or_else(|| number("cpus")).or_else(quota),
         cpu_shares: number("cpu_shares").flatten().map(|it| it as u64).filter(|it| *it > 0),
     }

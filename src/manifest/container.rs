@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use super::command::{self, Start};
+use super::command::{self, Program, Start};
 use super::excerpt::Places;
 use super::image::Image;
 use super::options::Options;
 use super::text::{Place, Text};
 use super::variables::{MAX_EXPANDED, Variables};
-use super::{Problem, UNRENDERED};
+use super::{FILL_IN, Problem, UNRENDERED};
 use crate::facts::{Declaration, Failure, Input, MemoryLimit, Observed, Origin, Spelling, Subject};
 use crate::jvm::{Cgroup, CgroupLayout, Jdk, Launch, Machine};
 use crate::units::{Bytes, Limit};
@@ -38,8 +38,8 @@ pub struct Resources {
     pub read_size: fn(&str) -> Option<(Bytes, Spelling)>,
     /// Sizes that `read_size` takes.
     pub example: &'static str,
-    /// Whether this only patches a container, so that a limit may be set elsewhere.
-    pub is_partial: bool,
+    /// What else may set a limit, if `memory` does not.
+    pub elsewhere: Option<Failure>,
     /// `Some(None)`: there is a limit, but it is not known.
     pub cpus: Option<Option<f64>>,
     pub cpu_shares: Option<u64>,
@@ -75,27 +75,27 @@ impl Container {
         if !self.entrypoint.is_empty() || words.first().is_some_and(is_command) {
             let mut starts = command::starts(&words, &self.variables);
             // An init container's script prepares for the application, with the same variables.
-            starts.retain(|start| start.is_java || !self.is_init);
+            starts.retain(|start| start.is_java() || !self.is_init);
             return starts;
         }
         // Options and then `-jar` or a class path: the entrypoint is `java` itself.
         let is_java = words.first().is_some_and(|first| first.starts_with('-'))
             && words.iter().any(|word| matches!(&**word, "-jar" | "-cp" | "-classpath"));
-        vec![Start { is_java, args: words, variables: self.variables.fork() }]
+        let program = if is_java { Program::Java } else { Program::Entrypoint };
+        vec![Start { program, args: words, variables: self.variables.fork() }]
     }
 
     fn jvm(&self, options: Options, image: &Image<'_>, jdk: Option<Jdk>) -> Result<Jvm, Problem> {
-        let texts = options.texts.iter().map(|(_, text)| text);
-        let texts = texts.filter(|text| text.variable().is_some() || text.starts_with("-X"));
-        let memory = self.resources.memory.iter().map(|(text, _)| text);
-        texts.chain(memory).chain([&self.image]).try_for_each(rendered)?;
+        self.ensure_rendered(&options)?;
         let limit = self.resources.limit()?;
         let launches: Arc<[Launch]> = match jdk {
             Some(jdk) => [options.launch(jdk)].into(),
             None => Jdk::long_term_releases().map(|jdk| options.launch(jdk)).into(),
         };
-        let unread = options.failures(&launches).into_iter().map(|failure| ("options", failure));
-        let inputs = unread.chain(limit.clone().err().map(|failure| ("limit", failure)));
+        let unread = options.failures(&launches);
+        let unknown_limit = limit.clone().err().filter(|failure| !unread.contains(failure));
+        let inputs = unread.into_iter().map(|failure| (Input::OPTIONS, failure));
+        let inputs = inputs.chain(unknown_limit.map(|failure| ("limit", failure)));
         let subject = Subject {
             origin: Origin::Manifest(Declaration {
                 file: self.place.file.name.clone(),
@@ -109,7 +109,7 @@ impl Container {
             limit: limit.ok(),
             launches,
             in_container: true,
-            assumptions: [options.assumptions, self.assumptions.clone(), surroundings(jdk)]
+            assumptions: [options.assumptions, self.assumptions.clone(), vec![surroundings(jdk)]]
                 .concat(),
             observed: Observed::default(),
         };
@@ -119,42 +119,42 @@ impl Container {
         let allowed = ids.filter(|id| !id.is_empty()).map(str::to_owned).collect();
         Ok(Jvm { subject, places, allowed })
     }
+
+    /// A template inside quotes is valid YAML. Braces elsewhere, as in a log pattern, are no concern.
+    fn ensure_rendered(&self, options: &Options) -> Result<(), Problem> {
+        let texts = options.texts.iter().map(|(_, text)| text);
+        let texts = texts.filter(|text| text.variable().is_some() || text.starts_with("-X"));
+        let memory = self.resources.memory.iter().map(|(text, _)| text);
+        let texts = texts.chain(memory).chain([&self.image]).filter(|text| text.contains("{{"));
+        let is_template = |word: &Text| {
+            word.contains("{{") && ["{{", "-Xm", "-XX:"].iter().any(|start| word.starts_with(start))
+        };
+        match texts.flat_map(Text::words).find(is_template).as_ref().and_then(|it| it.place(0)) {
+            Some(place) => Err(place.problem(UNRENDERED)),
+            None => Ok(()),
+        }
+    }
 }
 
-fn surroundings(jdk: Option<Jdk>) -> Vec<String> {
-    vec![match jdk {
+fn surroundings(jdk: Option<Jdk>) -> String {
+    match jdk {
         Some(jdk) => format!("The JDK is {jdk}, on a host with cgroup v2."),
         None => "The JDK is a current long-term release, on a host with cgroup v2.".to_owned(),
-    }]
-}
-
-/// A template inside quotes is valid YAML. Braces elsewhere, as in a log pattern, are no concern.
-fn rendered(text: &Text) -> Result<(), Problem> {
-    let is_template = |word: &Text| {
-        word.contains("{{") && ["{{", "-Xm", "-XX:"].iter().any(|start| word.starts_with(start))
-    };
-    match text.words().find(is_template).as_ref().and_then(|word| word.place(0)) {
-        Some(place) => Err(place.problem(UNRENDERED)),
-        None => Ok(()),
     }
 }
 
 impl Resources {
     /// A limit that cannot be known is no problem with the input.
     fn limit(&self) -> Result<Result<MemoryLimit, Failure>, Problem> {
-        let unknown = |why: &str| {
-            let cure = "Check the manifest as it is when deployed.".to_owned();
-            Ok(Err(Failure { why: why.to_owned(), cure }))
-        };
         let (bytes, spelling) = match &self.memory {
-            None if self.is_partial => {
-                return unknown("The limit may be set in what this patches.");
-            }
+            None if let Some(failure) = &self.elsewhere => return Ok(Err(failure.clone())),
             None => (self.read_size)("0").expect("zero is a size"),
             Some((text, _)) if let Some(failure) = text.failure() => {
                 return Ok(Err(failure.clone()));
             }
-            Some((text, _)) if text.contains('$') => return unknown("The limit is a placeholder."),
+            Some((text, _)) if text.contains('$') => {
+                return Ok(Err(Failure::new("The limit is a placeholder.", FILL_IN)));
+            }
             Some((text, place)) => (self.read_size)(text).ok_or_else(|| {
                 let Self { key, example, .. } = self;
                 place.problem(format!(

@@ -1,5 +1,6 @@
 //! What an image's name tells: whether it runs Java, which JDK, and what its start script reads.
 
+use super::command::Program;
 use super::variables::{Variables, name_at};
 use crate::facts::Vm;
 use crate::jvm::Jdk;
@@ -21,11 +22,14 @@ const fn plain(images: &'static [&'static str], variables: &'static [&'static st
     Product { images, variables, sizes_heap: false }
 }
 
+impl Product {
+    pub fn is_known(&self) -> bool {
+        !self.images.is_empty()
+    }
+}
+
 /// What an image that is not in [`PRODUCTS`] is taken to do.
 const CUSTOMARY: Product = plain(&[], &["JAVA_OPTS", "JAVA_OPTIONS", "JAVA_OPTS_APPEND"]);
-
-/// Variables that look like options, but that no common base image passes on.
-pub const DOUBTFUL: [&str; 4] = ["JVM_OPTS", "JVM_OPTIONS", "JVM_ARGS", "JAVA_ARGS"];
 
 const PRODUCTS: &[Product] = &[
     sizing(&["cp-schema-registry"], &["SCHEMA_REGISTRY_HEAP_OPTS"]),
@@ -60,6 +64,8 @@ const JDK_IMAGES: &[&str] = &[
 /// What comes before the JDK's version in a tag such as `10.1-jre17` or `3.9-eclipse-temurin-21`.
 const JDK_MARKS: &[&str] = &["jdk", "jre", "java", "temurin", "corretto"];
 const OPENJ9_MARKS: &[&str] = &["openj9", "semeru", "ibmjava", "-liberty"];
+/// Parts of the names of scripts that start an application.
+const START_MARKS: [&str; 5] = ["start", "entrypoint", "run", "launch", "catalina"];
 /// Images that often share a Java application's variables, and have no JVM.
 #[rustfmt::skip]
 const NOT_JAVA: &[&str] = &[
@@ -92,15 +98,20 @@ impl<'a> Image<'a> {
         NOT_JAVA.contains(&self.name) || self.name.ends_with("-exporter")
     }
 
-    pub fn has_java(&self) -> bool {
-        self.known().is_some() || self.is_jdk() || self.jdk().is_some()
+    /// Whether `program` is a JVM, on the evidence of the image alone. A chart's tests and chores
+    /// often borrow the application's image.
+    pub fn runs_java_as(&self, program: &Program) -> bool {
+        let has_java = self.known().is_some() || self.is_jdk() || self.jdk().is_some();
+        let Program::Script(script) = program else { return has_java };
+        let own_names = self.name.split('-').filter(|part| part.len() > 3);
+        has_java && START_MARKS.into_iter().chain(own_names).any(|mark| script.contains(mark))
     }
 
     /// Its start script: known by its name, or else by a variable that only that script reads.
     pub fn product(&self, variables: &Variables) -> &'static Product {
         let is_telling = |name: &&str| {
             !CUSTOMARY.variables.contains(name)
-                && !DOUBTFUL.contains(name)
+                && *name != "JVM_OPTS"
                 && !holds_size(name)
                 && variables.exported(name).is_some()
         };

@@ -1,35 +1,32 @@
 //! The containers of Kubernetes workloads.
 
+use std::collections::HashSet;
+use std::path::Path;
+
 use super::config_maps::ConfigMaps;
 use super::container::{Container, Resources};
 use super::text::Text;
 use super::variables::Variables;
 use super::yaml::Node;
 use super::{ALLOW, Problem, quantity};
+use crate::facts::Failure;
 
-/// A kind of workload.
-pub struct Kind {
-    name: &'static str,
-    /// The path to its pod template. A Pod is its own.
-    template: Option<&'static str>,
-}
-
-impl Kind {
-    pub fn named(name: &str) -> Option<Self> {
-        #[rustfmt::skip]
-        const USUAL: [&str; 8] = [
-            "Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "ReplicationController", "Job",
-            "Rollout", "DeploymentConfig",
-        ];
-        let (name, template) = match name {
-            "Pod" => ("Pod", None),
-            "PodTemplate" => ("PodTemplate", Some("template")),
-            "CronJob" => ("CronJob", Some("spec.jobTemplate.spec.template")),
-            _ => (USUAL.into_iter().find(|usual| *usual == name)?, Some("spec.template")),
-        };
-        Some(Self { name, template })
-    }
-}
+/// Each kind of workload, and the path to its pod template.
+const KINDS: &[(&str, &str)] = &[
+    ("Deployment", "spec.template"),
+    ("StatefulSet", "spec.template"),
+    ("DaemonSet", "spec.template"),
+    ("ReplicaSet", "spec.template"),
+    ("ReplicationController", "spec.template"),
+    ("Job", "spec.template"),
+    ("CronJob", "spec.jobTemplate.spec.template"),
+    ("PodTemplate", "template"),
+    ("Pod", ""),
+    // Argo's, OpenShift's and Knative's.
+    ("Rollout", "spec.template"),
+    ("DeploymentConfig", "spec.template"),
+    ("Service", "spec.template"),
+];
 
 /// Hands `each` the document with its kind, or else the items of a list. In the API's own lists,
 /// such as `PodList`, an item has only the `implied` kind.
@@ -42,31 +39,75 @@ pub fn for_each_object<'a>(node: &Node<'a>, implied: &str, each: &mut dyn FnMut(
     }
 }
 
-pub fn containers<'a>(
-    kind: Kind,
-    workload: &Node<'a>,
-    config_maps: &ConfigMaps<'a>,
-    each: &mut dyn FnMut(Result<Container, Problem>),
-) {
-    let Some(template) = kind.template.map_or(Some(workload), |path| workload.at(path)) else {
-        return;
-    };
-    let Some(spec) = template.get("spec") else { return };
-    let pod = Pod { kind, workload, template, spec, config_maps };
-    for key in ["initContainers", "containers"] {
-        match spec.list(key) {
-            Ok(list) => list.iter().for_each(|it| each(pod.container(it, key != "containers"))),
-            Err(problem) => each(Err(problem)),
+/// The objects in the input that bear on its workloads.
+#[derive(Default)]
+pub struct Cluster<'a> {
+    pub config_maps: ConfigMaps<'a>,
+    /// The namespaces in which a LimitRange gives a default memory limit. Empty for an unnamed one.
+    limited: HashSet<String>,
+}
+
+impl Cluster<'_> {
+    pub fn add_limit_range(&mut self, range: &Node<'_>) {
+        let limits = range.at("spec.limits").and_then(Node::items).unwrap_or_default();
+        if limits
+            .iter()
+            .any(|limit| limit.at("default.memory").or(limit.at("max.memory")).is_some())
+        {
+            self.limited.insert(range.str_at("metadata.namespace").unwrap_or_default().to_owned());
+        }
+    }
+
+    fn may_limit(&self, workload: &Node<'_>) -> bool {
+        match workload.str_at("metadata.namespace") {
+            Some(namespace) => self.limited.contains(namespace) || self.limited.contains(""),
+            None => !self.limited.is_empty(),
+        }
+    }
+}
+
+pub struct Workload<'a> {
+    kind: &'static str,
+    object: Node<'a>,
+    template: Node<'a>,
+}
+
+impl<'a> Workload<'a> {
+    pub fn of(kind: &str, object: &Node<'a>) -> Option<Self> {
+        let &(kind, path) = KINDS.iter().find(|(name, _)| *name == kind)?;
+        let template = if path.is_empty() { object } else { object.at(path)? };
+        Some(Self { kind, object: object.clone(), template: template.clone() })
+    }
+
+    pub fn path(&self) -> &'a Path {
+        Path::new(&self.object.file.name)
+    }
+
+    pub fn containers(
+        &self,
+        cluster: &Cluster<'a>,
+        is_patch: bool,
+        each: &mut dyn FnMut(Result<Container, Problem>),
+    ) {
+        let Self { kind, object: workload, template } = self;
+        let Some(spec) = template.get("spec") else { return };
+        let pod = Pod { kind, workload, template, spec, cluster, is_patch };
+        for (key, is_init) in [("initContainers", true), ("containers", false)] {
+            match spec.list(key) {
+                Ok(list) => list.iter().for_each(|it| each(pod.container(it, is_init))),
+                Err(problem) => each(Err(problem)),
+            }
         }
     }
 }
 
 struct Pod<'a, 'n> {
-    kind: Kind,
+    kind: &'static str,
     workload: &'n Node<'a>,
     template: &'n Node<'a>,
     spec: &'n Node<'a>,
-    config_maps: &'n ConfigMaps<'a>,
+    cluster: &'n Cluster<'a>,
+    is_patch: bool,
 }
 
 impl<'a> Pod<'a, '_> {
@@ -83,7 +124,7 @@ impl<'a> Pod<'a, '_> {
             .filter_map(|object| Some(object.at("metadata.annotations")?.get(ALLOW)?.text()));
         Ok(Container {
             place: name.place(),
-            workload: format!("{}/{workload}", self.kind.name),
+            workload: format!("{}/{workload}", self.kind),
             name: name.as_str().unwrap_or_default().to_owned(),
             image: container.get("image").map(Node::text).unwrap_or_default(),
             entrypoint: words("command")?,
@@ -101,6 +142,21 @@ impl<'a> Pod<'a, '_> {
         [container, self.spec].into_iter().find_map(|it| it.at("resources.limits")?.get(resource))
     }
 
+    fn limit_elsewhere(&self, container: &Node<'a>) -> Option<Failure> {
+        let ranged = || {
+            let cure = "Set resources.limits.memory, to have the heap compared with it.";
+            Failure::new("A LimitRange may set the limit.", cure)
+        };
+        self.unpatched(container).or_else(|| self.cluster.may_limit(self.workload).then(ranged))
+    }
+
+    /// Why the container is not all there, if it is not.
+    fn unpatched(&self, container: &Node<'a>) -> Option<Failure> {
+        let cure = "Run `kustomize build . | jvmfit check -`.";
+        (self.is_patch || container.get("image").is_none())
+            .then(|| Failure::new("The rest of the container is in what this patches.", cure))
+    }
+
     fn resources(&self, container: &Node<'a>) -> Resources {
         let cpus = |node: &Node<'_>| Some(quantity::thousandths(node.as_str()?)? as f64 / 1000.0);
         let quota = self.limit(container, "cpu");
@@ -110,7 +166,7 @@ impl<'a> Pod<'a, '_> {
             key: "resources.limits.memory",
             read_size: quantity::kubernetes_memory,
             example: "512Mi or 1.5Gi",
-            is_partial: container.get("image").is_none(),
+            elsewhere: self.limit_elsewhere(container),
             cpus: quota.map(cpus),
             // The kubelet's `MilliCPUToShares`.
             cpu_shares: Some(((request.unwrap_or(0.0) * 1024.0) as u64).max(2)),
@@ -120,6 +176,7 @@ impl<'a> Pod<'a, '_> {
     /// `envFrom` in order, then `env` in order: a value can refer only to what came before it.
     fn variables(&self, container: &Node<'a>) -> Result<Variables, Problem> {
         let mut variables = Variables::default();
+        variables.unread = self.unpatched(container);
         for source in container.list("envFrom")? {
             let prefix = source.str_at("prefix").unwrap_or_default();
             match self.data(source, "configMapRef.name", "secretRef.name") {
@@ -150,7 +207,7 @@ impl<'a> Pod<'a, '_> {
     fn data(&self, source: &Node<'_>, map: &str, secret: &str) -> Result<Option<&Node<'a>>, Text> {
         let cure = "Keep memory options in `env` or in a ConfigMap.";
         match (source.str_at(map), source.str_at(secret)) {
-            (Some(name), _) => Ok(self.config_maps.find(name, self.workload)?.get("data")),
+            (Some(name), _) => Ok(self.cluster.config_maps.find(name, self.workload)?.get("data")),
             (_, Some(name)) => Err(Text::unknown(format!("Secret {name} is never read."), cure)),
             _ => Err(Text::unknown("A value is filled in only when the pod runs.", cure)),
         }

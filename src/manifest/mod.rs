@@ -9,8 +9,10 @@ mod config_maps;
 mod container;
 mod dotenv;
 mod excerpt;
+mod extends;
 mod image;
 mod kubernetes;
+mod kustomize;
 mod options;
 mod quantity;
 mod shell;
@@ -26,12 +28,16 @@ pub use excerpt::Places;
 pub use text::File;
 
 use crate::jvm::Jdk;
+use container::Container;
+use kubernetes::{Cluster, Workload};
 
 /// The annotation or label that lists the findings to allow for one workload.
 pub const ALLOW: &str = "jvmfit.allow";
 
 const UNRENDERED: &str =
     "this looks like an unrendered Helm template: run `helm template . | jvmfit check -`";
+
+const FILL_IN: &str = "Check the manifest once it is filled in.";
 
 /// Why some of the input could not be checked.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,42 +47,53 @@ pub struct Problem {
     pub message: String,
 }
 
-/// Hands `each` every JVM and problem in `files`. `jdk` is for images whose tag does not tell, and
-/// `open` gives the env files that Compose files name.
+/// Gives a file that a manifest refers to, such as an `env_file`.
+pub type Open<'a> = &'a dyn Fn(&Path) -> Option<File>;
+
+/// Hands `each` every JVM and problem in `files`. `jdk` is for images whose tag does not tell.
 pub fn read(
     files: &[Rc<File>],
     jdk: Option<Jdk>,
-    open: &dyn Fn(&Path) -> Option<File>,
+    open: Open<'_>,
     each: &mut dyn FnMut(Result<Jvm, Problem>),
 ) {
-    // A ConfigMap may come after the workload that uses it.
-    let mut config_maps = config_maps::ConfigMaps::default();
-    let mut documents = Vec::new();
+    // Two passes, as a ConfigMap may come after the workload that uses it.
+    let (mut cluster, mut documents) = (Cluster::default(), Vec::new());
     for file in files {
         let parsed = yaml::parse(file, |document| {
             kubernetes::for_each_object(&document, "", &mut |kind, object| match kind {
-                "ConfigMap" => config_maps.add(object),
-                "" if compose::is_project(object) => documents.push((None, object.clone())),
-                _ => documents
-                    .extend(kubernetes::Kind::named(kind).map(|it| (Some(it), object.clone()))),
+                "ConfigMap" => cluster.config_maps.add(object),
+                "LimitRange" => cluster.add_limit_range(object),
+                "" if compose::is_project(object) => {
+                    documents.push(Document::Compose(object.clone()));
+                }
+                _ => documents.extend(Workload::of(kind, object).map(Document::Workload)),
             });
         });
         if let Err(problem) = parsed {
             each(Err(problem));
         }
     }
-    let mut take = |container: Result<container::Container, Problem>| match container
-        .and_then(|container| container.jvms(jdk))
-    {
-        Ok(jvms) => jvms.into_iter().for_each(|jvm| each(Ok(jvm))),
-        Err(problem) => each(Err(problem)),
-    };
-    for (kind, document) in documents {
-        match kind {
-            Some(kind) => kubernetes::containers(kind, &document, &config_maps, &mut take),
-            None => compose::containers(&document, open, &mut take),
+    let mut take =
+        |container: Result<Container, Problem>| match container.and_then(|it| it.jvms(jdk)) {
+            Ok(jvms) => jvms.into_iter().for_each(|jvm| each(Ok(jvm))),
+            Err(problem) => each(Err(problem)),
+        };
+    let mut patches = kustomize::Patches::new(open);
+    for document in documents {
+        match document {
+            Document::Compose(project) => compose::containers(&project, open, &mut take),
+            Document::Workload(workload) => {
+                let is_patch = patches.include(workload.path());
+                workload.containers(&cluster, is_patch, &mut take);
+            }
         }
     }
+}
+
+enum Document<'a> {
+    Compose(yaml::Node<'a>),
+    Workload(Workload<'a>),
 }
 
 #[cfg(test)]

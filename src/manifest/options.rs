@@ -1,7 +1,9 @@
 //! What a JVM is given, from `java`'s own arguments or from what a start script would pass on.
 
+use std::collections::HashSet;
+
 use super::command::Start;
-use super::image::{DOUBTFUL, Image, Product, holds_size};
+use super::image::{Image, Product, holds_size};
 use super::text::Text;
 use crate::facts::Failure;
 use crate::jvm::{Flag, Gap, Invocation, Jdk, Launch, Source, StrayPlace};
@@ -40,19 +42,20 @@ impl Options {
         let product = image.product(&start.variables);
         let (passed, read) = (set(product.variables), set(&READ_BY_JAVA));
         let mut options = Self::default();
-        if start.is_java {
+        let blanked = |text| start.variables.blank_placeholders(text);
+        if start.is_java() {
             options.shows_strays = is_alone;
-            options.add_args(&start.args);
+            options.add_args(&Vec::from_iter(start.args.iter().map(blanked)));
             passed.iter().for_each(|(name, value)| options.add_variable(name, value));
         } else {
-            let doubt = doubt(&start.args, &set(&DOUBTFUL), product);
+            let doubt = doubt(start, product, &[&passed[..], &read[..]].concat());
             let has_options = !passed.is_empty() || !read.is_empty() || doubt.is_some();
-            if image.lacks_java() || !(image.has_java() || has_options) {
+            if image.lacks_java() || !(image.runs_java_as(&start.program) || has_options) {
                 return None;
             }
             options.add_passed(&passed, product, doubt);
         }
-        read.iter().for_each(|(name, value)| options.add_variable(name, value));
+        read.iter().for_each(|(name, value)| options.add_variable(name, &blanked(value)));
         start.variables.unread.iter().for_each(|unread| options.add_unread(unread));
         Some(options)
     }
@@ -120,7 +123,7 @@ impl Options {
     /// A source of variables that cannot be read could override anything, but one beside a stated
     /// heap most likely holds passwords. Only where no heap is stated does it make the heap unknown.
     fn add_unread(&mut self, unread: &Failure) {
-        if self.texts.iter().flat_map(|(_, text)| text.split_ascii_whitespace()).any(sizes_heap) {
+        if self.texts.iter().any(|(_, text)| heap_options(text).next().is_some()) {
             self.assumptions.push(format!("{} It is taken to set no memory option.", unread.why));
         } else {
             self.add_gap(Source::CommandLine { index: 0 }, unread);
@@ -168,13 +171,14 @@ impl Options {
     }
 }
 
-/// Why a start script may or may not pass on a heap option that the manifest holds.
-fn doubt(args: &[Text], variables: &[(&str, &Text)], product: &Product) -> Option<Failure> {
-    let is_doubtful = |(name, value): &&(&str, &Text)| {
-        !product.variables.contains(name) && value.split_ascii_whitespace().any(sizes_heap)
-    };
-    let holder = variables.iter().find(is_doubtful).map(|&(name, _)| name);
-    let holder = holder.or(args.iter().any(|arg| sizes_heap(arg)).then_some("its arguments"))?;
+/// Why the heap is in doubt: an option that sizes it is where only the start script could find it.
+/// `taken` are the variables that are taken to reach the JVM.
+fn doubt(start: &Start, product: &Product, taken: &[(&str, &Text)]) -> Option<Failure> {
+    let taken: HashSet<&str> = taken.iter().flat_map(|(_, value)| heap_options(value)).collect();
+    let others = start.variables.all_exported().filter(|_| !product.is_known());
+    let others = others.filter(|(_, value)| heap_options(value).any(|it| !taken.contains(it)));
+    let in_args = start.args.iter().any(|arg| sizes_heap(arg)).then_some("its arguments");
+    let holder = others.map(|(name, _)| name).min().or(in_args)?;
     Some(Failure {
         why: format!("The image may or may not pass {holder} on to the JVM."),
         cure: "Move the options to JAVA_TOOL_OPTIONS, which every JVM reads.".to_owned(),
@@ -187,6 +191,10 @@ fn as_max_heap(name: &str, size: &Text) -> Option<Text> {
     let mut option = Text::written("-Xmx", size.place(0).filter(|_| has_unit)?.clone());
     option.push(size);
     Some(option.in_variable(name))
+}
+
+fn heap_options(text: &Text) -> impl Iterator<Item = &str> {
+    text.split_ascii_whitespace().filter(|word| sizes_heap(word))
 }
 
 fn sizes_heap(word: &str) -> bool {

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::rc::Rc;
 
+use super::FILL_IN;
 use super::text::Text;
 use crate::facts::Failure;
 use crate::units::{Bytes, MIB};
@@ -48,6 +49,11 @@ impl Variables {
         self.values.get(name).and_then(|(value, is_exported)| is_exported.then_some(value))
     }
 
+    pub fn all_exported(&self) -> impl Iterator<Item = (&str, &Text)> {
+        let exported = self.values.iter().filter(|(_, (_, is_exported))| *is_exported);
+        exported.map(|(name, (value, _))| (&**name, value))
+    }
+
     pub fn value(&self, name: &str) -> Option<&Text> {
         self.values.get(name).map(|(value, _)| value)
     }
@@ -88,6 +94,20 @@ impl Variables {
             rest[2 + name.len()..].strip_prefix(')')?;
             let unread = || self.unread.as_ref().map(|it| Text::unknown(&it.why, &it.cure));
             Some((self.expand(name).or_else(unread)?, at + name.len() + 3))
+        })
+    }
+
+    /// A `${NAME}` that nothing expanded is left for `envsubst` or the like, unless the container
+    /// sets that name: then `$(NAME)` was meant, and the JVM does get these characters.
+    pub fn blank_placeholders(&self, text: &Text) -> Text {
+        replace_references(text, 0..text.len(), |at, rest| {
+            let name = name_at(rest.strip_prefix("${")?, &[]);
+            let end = rest.find('}').map_or(rest.len(), |end| end + 1);
+            let unknown = || Text::unknown("An option holds a ${...} placeholder.", FILL_IN);
+            Some((
+                if self.value(name).is_some() { text.part(at..at + end) } else { unknown() },
+                at + end,
+            ))
         })
     }
 }

@@ -66,6 +66,11 @@ impl<'a> Node<'a> {
         if let Value::List(items) = &self.value { Some(items) } else { None }
     }
 
+    /// The items of a list, or else the node itself.
+    pub fn one_or_many(&self) -> &[Self] {
+        self.items().unwrap_or(std::slice::from_ref(self))
+    }
+
     pub fn entries(&self) -> &[(Self, Self)] {
         if let Value::Map(entries) = &self.value { entries } else { &[] }
     }
@@ -91,13 +96,36 @@ pub fn parse<'a>(file: &'a Rc<File>, mut each: impl FnMut(Node<'a>)) -> Result<(
     let mut tree = Tree { file, open: Vec::new(), anchors: HashMap::new(), size: 0, aliased: 0 };
     let mut document_line = 1;
     for event in Parser::new_from_str_with_options(&file.text, options) {
-        let (event, span) = event.map_err(|error| broken(file, document_line, &error))?;
+        let (event, span) = match event {
+            Ok(event) => event,
+            Err(error) if is_of_another_tool(file, &error) => break,
+            Err(error) => return Err(broken(file, document_line, &error)),
+        };
         if let Some(document) = tree.take(event, span)? {
             document_line = span.end.line();
             each(document);
         }
     }
     Ok(())
+}
+
+/// The document of a file that is only referred to, unless it is broken.
+pub fn only_document(file: &Rc<File>) -> Option<Node<'_>> {
+    let mut first = None;
+    parse(file, |document| _ = first.get_or_insert(document)).ok()?;
+    first
+}
+
+/// A Java repository is full of files that are no manifests, and not quite YAML or JSON: Maven's
+/// `@project.version@` in `application.yml`, Terraform's `%{ if }`, comments in `tsconfig.json`.
+fn is_of_another_tool(file: &File, error: &ScanError) -> bool {
+    let line = file.text.lines().nth(error.marker().line().saturating_sub(1)).unwrap_or_default();
+    let is_commented_json = file.name.ends_with(".json")
+        && file.text.lines().any(|it| it.trim_start().starts_with("//") || it.contains("/* "));
+    (line.matches('@').count() > 1 || line.contains("%{") || is_commented_json)
+        && !["kind", "services"].iter().any(|key| {
+            file.text.contains(&format!("{key}:")) || file.text.contains(&format!("\"{key}\""))
+        })
 }
 
 fn broken(file: &File, document_line: usize, error: &ScanError) -> Problem {
@@ -199,8 +227,7 @@ fn map(children: Vec<Node<'_>>) -> Result<Value<'_>, Problem> {
             return Err(key.place().problem(UNRENDERED));
         }
         if key.as_str() == Some("<<") {
-            let maps = value.items().unwrap_or(std::slice::from_ref(&value));
-            merged.extend(maps.iter().rev().flat_map(Node::entries).cloned());
+            merged.extend(value.one_or_many().iter().rev().flat_map(Node::entries).cloned());
         } else {
             own.push((key, value));
         }

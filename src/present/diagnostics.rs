@@ -21,9 +21,9 @@ pub struct Tally {
     pub files: usize,
     pub allowed: usize,
     pub problems: usize,
+    pub errors: usize,
+    pub warnings: usize,
     jvms: usize,
-    errors: usize,
-    warnings: usize,
     unknown: usize,
     /// What the JVMs that passed rest on. The others list theirs beside their findings.
     assumptions: BTreeSet<String>,

@@ -9,7 +9,7 @@ use crate::manifest::{File, Problem};
 use crate::units::{Bytes, MIB};
 
 const MAX_FILE: Bytes = Bytes(256 * MIB);
-const MAX_ENV_FILE: Bytes = Bytes(MIB);
+const MAX_REFERRED: Bytes = Bytes(MIB);
 
 /// Every file once, in the order given, and by name within a folder.
 pub fn read_all(paths: &[PathBuf]) -> Vec<Result<File, Problem>> {
@@ -31,8 +31,8 @@ pub fn read_all(paths: &[PathBuf]) -> Vec<Result<File, Problem>> {
 }
 
 /// The path comes from a manifest, and may name a device or a pipe that never ends.
-pub fn read_env_file(path: &Path) -> Option<File> {
-    let text = path.is_file().then(|| read(path, MAX_ENV_FILE))?.ok()?;
+pub fn read_referred(path: &Path) -> Option<File> {
+    let text = path.is_file().then(|| read(path, MAX_REFERRED))?.ok()?;
     Some(File { name: name(path), text })
 }
 

@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use clap::ValueEnum;
 
-use super::{Outcome, TROUBLE, exit_code, has_colour, print};
+use super::{Outcome, TROUBLE, has_colour, print};
 use crate::facts::{Excerpt, Failure, Input, Vm};
 use crate::findings::{self, Blame, Severity};
 use crate::jvm::Jdk;
@@ -64,7 +64,7 @@ pub fn run(args: Args) -> Outcome {
     }
     let (mut tally, mut output, mut reports) = (Tally::default(), String::new(), Vec::new());
     let has_colour = has_colour();
-    manifest::read(&readable, args.jdk, &files::read_env_file, &mut |jvm| {
+    manifest::read(&readable, args.jdk, &files::read_referred, &mut |jvm| {
         let jvm = match jvm {
             Ok(jvm) => jvm,
             Err(problem) => return problems.push(problem),
@@ -74,9 +74,8 @@ pub fn run(args: Args) -> Outcome {
         match args.format {
             Format::Text => output += &diagnostics::text(&checked, has_colour),
             Format::Github => output += &diagnostics::github(&checked),
-            Format::Json => {}
+            Format::Json => reports.push(checked.report),
         }
-        reports.push(checked.report);
     });
     (tally.files, tally.problems) = (readable.len(), problems.len());
     for problem in &problems {
@@ -87,11 +86,11 @@ pub fn run(args: Args) -> Outcome {
     } else {
         output + &tally.render()
     })?;
-    Ok(match args.fail_on {
-        _ if !problems.is_empty() => ExitCode::from(TROUBLE),
-        FailOn::Error => exit_code(&reports, Severity::Error),
-        FailOn::Warning => exit_code(&reports, Severity::Warning),
-    })
+    Ok(ExitCode::from(match args.fail_on {
+        _ if !problems.is_empty() => TROUBLE,
+        FailOn::Error => u8::from(tally.errors > 0),
+        FailOn::Warning => u8::from(tally.errors + tally.warnings > 0),
+    }))
 }
 
 fn check(

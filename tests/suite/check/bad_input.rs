@@ -36,6 +36,18 @@ fn broken_yaml_and_templates_get_their_place_and_cause() {
 }
 
 #[test]
+fn the_templates_of_other_tools_are_skipped_unless_they_are_manifests() {
+    let files = [
+        ("application.yml", "info:\n  version: @project.version@\n"),
+        ("values.yaml", "a: 1\n%{ if large }\nb: 2\n%{ endif }\n"),
+        ("tsconfig.json", "{\n  // Why: speed\n  \"compilerOptions\": {}\n}\n"),
+    ];
+    let run = check(&files, ".");
+    assert_eq!((run.code, &*run.stderr), (0, ""));
+    assert_refused("kind: Pod\nmetadata:\n  name: @project.name@\n", ["bad.yaml:3: ", "YAML"]);
+}
+
+#[test]
 fn what_the_platform_would_refuse_is_not_passed() {
     let limit = pod(json!({"image": "tomcat", "resources": {"limits": {"memory": "2GB"}}}));
     assert_refused(&limit.to_string(), ["bad.yaml:1: ", "\"2GB\", which is not a size"]);

@@ -76,6 +76,8 @@ fn sees_through_wrappers() {
         json!({"command": ["dumb-init", "gosu", "app", "/opt/jdk/bin/java", "-Xmx2g", "Main"]}),
         json!({"command": ["./wait-for-it.sh", "db:5432", "--", "java", "-Xmx2g", "Main"]}),
         json!({"command": ["bash", "-euo", "pipefail", "-c", "$JAVA_HOME/bin/java -Xmx2g Main"]}),
+        json!({"command": ["exec", "wait-for", "db:5432", "--", "java", "-Xmx2g", "Main"]}),
+        json!({"command": ["numactl", "--interleave", "all", "java", "-Xmx2g", "Main"]}),
         json!({"args": ["java", "-Xmx2g", "Main"]}),
         json!({"args": ["-Xmx2g", "-jar", "app.jar"]}),
         json!({"command": ["sh", "-c", "java -version; JAVA_OPTS=-Xmx2g exec /app/start.sh"]}),

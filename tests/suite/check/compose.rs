@@ -79,12 +79,31 @@ fn what_is_set_elsewhere_is_unknown() {
         ("environment: ['JAVA_OPTS=-Xmx${HEAP}']", "${HEAP}"),
         ("environment: [JAVA_OPTS]", "${JAVA_OPTS}"),
         ("image: tomcat, env_file: missing.env", "missing.env"),
-        ("image: tomcat, extends: base", "extends"),
+        ("image: tomcat, extends: missing", "extends"),
+        ("image: tomcat, extends: app", "extends"),
         ("command: java -Xmx2g Main, mem_limit: '${LIMIT:?}'", "${LIMIT}"),
     ];
     for (fields, cause) in cases {
         assert_unknown(&with_files(fields, &[]), cause);
     }
+}
+
+#[test]
+fn a_service_takes_what_it_extends() {
+    let bases =
+        "services:\n  java: {env_file: jvm.env, mem_limit: 4g, cpus: 2}\n  web: {extends: java}";
+    let files = [("common/bases.yaml", bases), ("common/jvm.env", "JAVA_OPTS=-Xmx2g")];
+    let extends = "extends: {file: ../common/bases.yaml, service: web}";
+    let jvm = with_files(&format!("{extends}, environment: [OTHER=1]"), &files);
+    assert_eq!((flagged(&jvm), jvm["processors"].as_u64()), (vec!["heap-exceeds-limit"], Some(2)));
+    let jvm = with_files(&format!("{extends}, environment: [JAVA_OPTS=-Xmx256m]"), &files);
+    assert_eq!(heap(&jvm), Some(256 * MIB));
+}
+
+#[test]
+fn an_override_file_may_leave_the_limit_out() {
+    let files = [("compose.override.yaml", "services: {app: {image: tomcat}}")];
+    assert_unknown(&check(&files, ". --format json").jvms()[0], "overrides");
 }
 
 #[test]

@@ -72,6 +72,7 @@ fn what_a_start_script_decides_is_unknown() {
         ("elasticsearch", ("JAVA_OPTS", "-Xmx2g"), "ES_JAVA_OPTS"),
         ("tomcat", ("CATALINA_OPTS", "-Xmx${HEAP}"), "start script"),
         ("shop:1", ("JVM_OPTS", "-Xmx2g -XX:+UseCGroupMemoryLimitForHeap"), "JVM_OPTS"),
+        ("graylog", ("GRAYLOG_SERVER_JAVA_OPTS", "-Xmx2g"), "GRAYLOG_SERVER_JAVA_OPTS"),
         ("open-liberty", ("JAVA_TOOL_OPTIONS", "-Xss1m"), "OpenJ9"),
     ];
     for (name, variable, cause) in cases {
@@ -82,6 +83,13 @@ fn what_a_start_script_decides_is_unknown() {
 }
 
 #[test]
+fn a_second_heap_in_a_variable_of_the_applications_own_puts_the_first_in_doubt() {
+    let run = |options| only_jvm(image("shop:1", &[("OWN", "-Xmx2g"), ("JAVA_OPTS", options)]));
+    assert_unknown(&run("-Xmx4g"), "pass OWN on");
+    assert_eq!(flagged(&run("$(OWN) -Xss1m")), ["heap-exceeds-limit"]);
+}
+
+#[test]
 fn other_programs_are_left_alone() {
     let pods = [
         image("shop:1", &[("MAX_HEAP_SIZE", "2G")]),
@@ -89,6 +97,9 @@ fn other_programs_are_left_alone() {
         image("nginx:1.27", &[("JAVA_OPTS", "-Xmx2g")]),
         pod(json!({"image": "eclipse-temurin:21", "args": ["keytool", "-list"]})),
         pod(json!({"image": "tomcat", "command": ["sh", "-c", "which java; cp -r /app /shared"]})),
+        pod(json!({"image": "cp-kafka", "command": ["sh", "-c", "exec tail -f /dev/null"]})),
+        pod(json!({"image": "jenkins", "command": ["/tools/bats", "-t", "/tests/run.sh"]})),
+        pod(json!({"command": ["timeout", "5", "pgrep", "java"]})),
     ];
     assert_eq!(jvms(json!(pods)), [] as [Value; 0]);
 }

@@ -29,13 +29,14 @@ fn finds_every_kind_of_workload_and_skips_other_kinds() {
         object("CronJob", json!({"jobTemplate": {"spec": {"template": template}}})),
         json!({"kind": "PodTemplate", "template": template}),
         json!({"kind": "PodList", "items": [template]}),
+        object("Service", json!({"template": template})),
         object("Widget", json!({"template": template})),
         object("Service", json!([1, 2])),
     ]);
     let found = jvms(json!({"kind": "List", "items": items}));
     let kinds: Vec<&str> =
         found.iter().filter_map(|jvm| jvm["workload"].as_str()?.split('/').next()).collect();
-    assert_eq!(kinds, [&usual[..], &["CronJob", "PodTemplate", "Pod"]].concat());
+    assert_eq!(kinds, [&usual[..], &["CronJob", "PodTemplate", "Pod", "Service"]].concat());
     assert!(found.iter().all(|jvm| flagged(jvm) == ["heap-exceeds-limit"]));
 }
 
@@ -81,6 +82,42 @@ fn a_pods_limit_binds_its_containers_and_a_patch_may_leave_the_limit_out() {
     assert_eq!(flagged(&only_jvm(&pod)), ["heap-exceeds-limit"]);
     pod["spec"] = json!({"containers": [{"name": "app", "env": env(&[("JAVA_OPTS", "-Xmx2g")])}]});
     assert_unknown(&only_jvm(&pod), "patches");
+}
+
+#[test]
+fn a_kustomization_tells_which_files_are_patches() {
+    let pod = pod(json!({"image": "tomcat", "resources": null})).to_string();
+    let files = [
+        ("kustomization.yaml", "patchesStrategicMerge: [./a.json]\npatches: [{path: in/b.json}]"),
+        ("a.json", &pod),
+        ("in/b.json", &pod),
+        ("whole.json", &pod),
+    ];
+    let found = check(&files, "./a.json in whole.json --format json").jvms();
+    found[..2].iter().for_each(|jvm| assert_unknown(jvm, "kustomize build"));
+    assert_eq!(flagged(&found[2]), ["no-limit"]);
+}
+
+#[test]
+fn a_limit_range_may_set_the_limit_in_its_namespace() {
+    let mut pod = pod(json!({"image": "tomcat", "resources": null}));
+    pod["metadata"]["namespace"] = json!("prod");
+    let range = |namespace| {
+        let spec = json!({"limits": [{"type": "Container", "default": {"memory": "1Gi"}}]});
+        json!({"kind": "LimitRange", "metadata": {"namespace": namespace}, "spec": spec})
+    };
+    assert_unknown(&only_jvm(json!([pod, range("prod")])), "LimitRange");
+    assert_eq!(flagged(&only_jvm(json!([pod, range("dev")]))), ["no-limit"]);
+}
+
+#[test]
+fn a_placeholder_is_unknown_unless_it_is_a_slip_for_a_reference() {
+    let command = json!(["java", "-Xmx${HEAP}", "Main"]);
+    assert_unknown(&only_jvm(pod(json!({"command": command}))), "placeholder");
+    let variable = env(&[("JAVA_TOOL_OPTIONS", "-Xmx${HEAP:=1g}")]);
+    assert_unknown(&only_jvm(pod(json!({"env": variable}))), "placeholder");
+    let slip = pod(json!({"command": command, "env": env(&[("HEAP", "512m")])}));
+    assert_eq!(flagged(&only_jvm(slip)), ["bad-option-value"]);
 }
 
 #[test]
