@@ -26,7 +26,7 @@ pub fn parse(file: &Rc<File>) -> Vec<Entry> {
 
 /// The entry on the line that starts at `at`, and how many bytes it takes up.
 fn entry(file: &Rc<File>, at: usize, line: u32) -> (Option<Entry>, usize) {
-    const BLANK: [char; 2] = [' ', '\t'];
+    const BLANK: [char; 3] = [' ', '\t', '\u{a0}'];
     let text = &file.text[at..];
     let line_end = |from: usize| text[from..].find('\n').map_or(text.len(), |end| from + end + 1);
     let rest = text.trim_start_matches(BLANK);

@@ -1,7 +1,7 @@
 //! What an image's name tells: whether it runs Java, which JDK, and what its start script reads.
 
-use super::command::Program;
-use super::variables::{Variables, name_at};
+use super::command::{Program, Start};
+use super::variables::name_at;
 use crate::facts::Vm;
 use crate::jvm::Jdk;
 
@@ -31,6 +31,9 @@ impl Product {
 /// What an image that is not in [`PRODUCTS`] is taken to do.
 const CUSTOMARY: Product = plain(&[], &["JAVA_OPTS", "JAVA_OPTIONS", "JAVA_OPTS_APPEND"]);
 
+/// Pulsar's image as a bookie. Its other parts often share `BOOKIE_MEM`, and do not read it.
+const BOOKIE: Product = sizing(&["pulsar"], &["PULSAR_MEM", "BOOKIE_MEM"]);
+
 const PRODUCTS: &[Product] = &[
     sizing(&["cp-schema-registry"], &["SCHEMA_REGISTRY_HEAP_OPTS"]),
     sizing(&["cp-kafka-rest"], &["KAFKAREST_HEAP_OPTS"]),
@@ -45,7 +48,7 @@ const PRODUCTS: &[Product] = &[
     sizing(&["zookeeper"], &["SERVER_JVMFLAGS", "JVMFLAGS"]),
     sizing(&["cassandra"], &["MAX_HEAP_SIZE", "JVM_OPTS", "JVM_EXTRA_OPTS"]),
     sizing(&["solr"], &["SOLR_JAVA_MEM", "SOLR_HEAP", "SOLR_OPTS"]),
-    sizing(&["pulsar", "pulsar-all"], &["PULSAR_MEM", "BOOKIE_MEM"]),
+    sizing(&["pulsar", "pulsar-all"], &["PULSAR_MEM"]),
     sizing(&["keycloak"], &["JAVA_OPTS_KC_HEAP", "JAVA_OPTS", "JAVA_OPTS_APPEND"]),
     sizing(&["nexus3"], &["INSTALL4J_ADD_VM_PARAMS"]),
     sizing(&["wildfly"], &["JAVA_OPTS"]),
@@ -65,14 +68,14 @@ const JDK_IMAGES: &[&str] = &[
 const JDK_MARKS: &[&str] = &["jdk", "jre", "java", "temurin", "corretto"];
 const OPENJ9_MARKS: &[&str] = &["openj9", "semeru", "ibmjava", "-liberty"];
 /// Parts of the names of scripts that start an application.
-const START_MARKS: [&str; 5] = ["start", "entrypoint", "run", "launch", "catalina"];
+const START_MARKS: [&str; 6] = ["start", "setup", "entrypoint", "run", "launch", "catalina"];
 /// Images that often share a Java application's variables, and have no JVM.
 #[rustfmt::skip]
 const NOT_JAVA: &[&str] = &[
     "alpine", "busybox", "debian", "ubuntu", "curl", "kubectl", "os-shell", "nginx", "httpd",
-    "haproxy", "envoy", "proxyv2", "traefik", "postgres", "postgresql", "mysql", "mariadb", "mongo",
-    "mongodb", "redis", "valkey", "memcached", "rabbitmq", "node", "python", "golang", "kibana",
-    "fluent-bit", "fluentd", "filebeat", "cloud-sql-proxy", "jvmfit",
+    "haproxy", "envoy", "proxyv2", "traefik", "postgres", "postgresql", "mysql", "mariadb", "mssql",
+    "mongo", "mongodb", "redis", "valkey", "memcached", "rabbitmq", "node", "python", "golang",
+    "kibana", "fluent-bit", "fluentd", "filebeat", "cloud-sql-proxy", "jvmfit",
 ];
 
 /// Whether a start script takes `variable` for a size such as `2g`, and not for options.
@@ -89,8 +92,12 @@ pub struct Image<'a> {
 impl<'a> Image<'a> {
     pub fn parse(reference: &'a str) -> Self {
         let reference = reference.split('@').next().unwrap_or_default().trim();
-        let last = reference.rsplit('/').next().unwrap_or_default();
+        let mut parts = reference.rsplit('/');
+        let last = parts.next().unwrap_or_default();
         let (name, tag) = last.split_once(':').unwrap_or((last, ""));
+        // As in `mssql/server`.
+        let name =
+            parts.next().filter(|it| name == "server" && NOT_JAVA.contains(it)).unwrap_or(name);
         Self { name, tag }
     }
 
@@ -107,8 +114,12 @@ impl<'a> Image<'a> {
         has_java && START_MARKS.into_iter().chain(own_names).any(|mark| script.contains(mark))
     }
 
-    /// Its start script: known by its name, or else by a variable that only that script reads.
-    pub fn product(&self, variables: &Variables) -> &'static Product {
+    /// Its start script: known by the image's name, or else by a variable that only that script
+    /// reads. `JVM_OPTS` is Cassandra's, and many another's.
+    pub fn product(&self, Start { args, variables, .. }: &Start) -> &'static Product {
+        if args.iter().any(|arg| matches!(&**arg, "bookie" | "autorecovery")) {
+            return &BOOKIE;
+        }
         let is_telling = |name: &&str| {
             !CUSTOMARY.variables.contains(name)
                 && *name != "JVM_OPTS"

@@ -74,7 +74,9 @@ pub struct Workload<'a> {
 
 impl<'a> Workload<'a> {
     pub fn of(kind: &str, object: &Node<'a>) -> Option<Self> {
-        let &(kind, path) = KINDS.iter().find(|(name, _)| *name == kind)?;
+        // `kind: deployment` is a slip, not another kind.
+        let &(kind, path) =
+            KINDS.iter().find(|(name, _)| name.eq_ignore_ascii_case(kind.trim()))?;
         let template = if path.is_empty() { object } else { object.at(path)? };
         Some(Self { kind, object: object.clone(), template: template.clone() })
     }

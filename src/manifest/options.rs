@@ -39,7 +39,7 @@ impl Options {
         let set = |names: &[&'static str]| -> Vec<(&str, &Text)> {
             names.iter().filter_map(|&it| Some((it, start.variables.exported(it)?))).collect()
         };
-        let product = image.product(&start.variables);
+        let product = image.product(start);
         let (passed, read) = (set(product.variables), set(&READ_BY_JAVA));
         let mut options = Self::default();
         let blanked = |text| start.variables.blank_placeholders(text);

@@ -130,13 +130,19 @@ fn is_of_another_tool(file: &File, error: &ScanError) -> bool {
 
 fn broken(file: &File, document_line: usize, error: &ScanError) -> Problem {
     let line = error.marker().line();
-    let mut document = file.text.lines().take(line).skip(document_line.saturating_sub(1));
-    let message = if matches!(error.kind(), ErrorKind::RecursionLimitExceeded) {
-        format!("nested deeper than the limit of {MAX_DEPTH} levels")
-    } else if document.any(|line| line.contains("{{")) {
-        format!("not valid YAML: {}; {UNRENDERED}", error.info())
-    } else {
-        format!("not valid YAML: {}; check the indentation and quotes up to here", error.info())
+    let document = || file.text.lines().take(line).skip(document_line.saturating_sub(1));
+    let causes = [
+        ("{{", UNRENDERED),
+        ("\u{a0}", "replace the no-break spaces up to here, as a web page leaves them"),
+        ("```", "delete the Markdown fence"),
+    ];
+    let cause = causes.iter().find(|(sign, _)| document().any(|line| line.contains(sign)));
+    let cause = cause.map_or("check the indentation and quotes up to here", |(_, cause)| cause);
+    let message = match error.kind() {
+        ErrorKind::RecursionLimitExceeded => {
+            format!("nested deeper than the limit of {MAX_DEPTH} levels")
+        }
+        _ => format!("not valid YAML: {}; {cause}", error.info()),
     };
     Problem { file: file.name.clone(), line: Some(line as u32), message }
 }

@@ -18,6 +18,8 @@ fn assert_refused(bad: &str, place_and_cause: [&str; 2]) {
 fn broken_yaml_and_templates_get_their_place_and_cause() {
     assert_refused("a:\n  b: 1\n c: 2\n", ["bad.yaml:3: ", "indentation"]);
     assert_refused("a:\n\tb: 1\n", ["bad.yaml:2: ", "tab"]);
+    assert_refused("a:\u{a0}1\nb: 2\n", ["bad.yaml:2: ", "no-break space"]);
+    assert_refused("```yaml\na: 1\n```\n", ["bad.yaml:1: ", "Markdown"]);
     assert_refused("a: &a [*a]\n", ["bad.yaml:1: ", "anchor"]);
     assert_refused(
         "kind: Pod\nmetadata:\n  name: {{ .Release.Name }}\n",

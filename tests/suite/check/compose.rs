@@ -61,7 +61,7 @@ fn env_files_apply_in_order_and_environment_wins() {
     let files = [
         ("app/.env", "HEAP=640m\n"),
         ("app/a.env", "\u{feff}JAVA_OPTS=-Xmx256m # was -Xmx4g\r\n"),
-        ("app/b.env", "# sizes\nN=384\nexport JAVA_OPTS = \"-Da=\\\"b\\\"\n  -Xmx${N}m\"\n"),
+        ("app/b.env", "# sizes\nN=384\nexport JAVA_OPTS =\u{a0}\"-Da=\\\"b\\\"\n  -Xmx${N}m\"\n"),
     ];
     let cases = [
         ("env_file: a.env", 256),

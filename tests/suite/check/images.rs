@@ -90,10 +90,19 @@ fn a_second_heap_in_a_variable_of_the_applications_own_puts_the_first_in_doubt()
 }
 
 #[test]
+fn only_a_bookie_reads_bookie_mem() {
+    let variables = env(&[("PULSAR_MEM", "-Xmx256m"), ("BOOKIE_MEM", "-Xmx2g")]);
+    let heap_of =
+        |part| heap(&only_jvm(pod(json!({"command": ["bin/pulsar", part], "env": variables}))));
+    assert_eq!([heap_of("broker"), heap_of("bookie")], [Some(GIB / 4), Some(2 * GIB)]);
+}
+
+#[test]
 fn other_programs_are_left_alone() {
     let pods = [
         image("shop:1", &[("MAX_HEAP_SIZE", "2G")]),
         image("kafka-exporter", &[]),
+        image("mssql/server:2022", &[("JAVA_OPTS", "-Xmx2g")]),
         image("nginx:1.27", &[("JAVA_OPTS", "-Xmx2g")]),
         pod(json!({"image": "eclipse-temurin:21", "args": ["keytool", "-list"]})),
         pod(json!({"image": "tomcat", "command": ["sh", "-c", "which java; cp -r /app /shared"]})),

@@ -26,7 +26,7 @@ fn finds_every_kind_of_workload_and_skips_other_kinds() {
         ["Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "ReplicationController", "Job"];
     let mut items = usual.map(|kind| object(kind, json!({"template": template}))).to_vec();
     items.extend([
-        object("CronJob", json!({"jobTemplate": {"spec": {"template": template}}})),
+        object("cronjob", json!({"jobTemplate": {"spec": {"template": template}}})),
         json!({"kind": "PodTemplate", "template": template}),
         json!({"kind": "PodList", "items": [template]}),
         object("Service", json!({"template": template})),
