@@ -117,7 +117,8 @@ impl<'a> Image<'a> {
     /// Its start script: known by the image's name, or else by a variable that only that script
     /// reads. `JVM_OPTS` is Cassandra's, and many another's.
     pub fn product(&self, Start { args, variables, .. }: &Start) -> &'static Product {
-        if args.iter().any(|arg| matches!(&**arg, "bookie" | "autorecovery")) {
+        let is_bookie = args.iter().any(|arg| matches!(&**arg, "bookie" | "autorecovery"));
+        if is_bookie && variables.exported("BOOKIE_MEM").is_some() {
             return &BOOKIE;
         }
         let is_telling = |name: &&str| {

@@ -101,8 +101,10 @@ pub fn parse<'a>(file: &'a Rc<File>, mut each: impl FnMut(Node<'a>)) -> Result<(
             Err(error) if is_of_another_tool(file, &error) => break,
             Err(error) => return Err(broken(file, document_line, &error)),
         };
+        if matches!(event, Event::DocumentStart { .. }) {
+            document_line = span.start.line();
+        }
         if let Some(document) = tree.take(event, span)? {
-            document_line = span.end.line();
             each(document);
         }
     }
