@@ -102,7 +102,9 @@ impl<'a> Image<'a> {
     }
 
     pub fn lacks_java(&self) -> bool {
-        NOT_JAVA.contains(&self.name) || self.name.ends_with("-exporter")
+        NOT_JAVA.contains(&self.name)
+            || ["-exporter", "-native"].iter().any(|end| self.name.ends_with(end))
+            || self.tag.split('-').any(|part| part == "native")
     }
 
     /// Whether `program` is a JVM, on the evidence of the image alone. A chart's tests and chores

@@ -50,8 +50,14 @@ impl Options {
         } else {
             let doubt = doubt(start, product, &[&passed[..], &read[..]].concat());
             let has_options = !passed.is_empty() || !read.is_empty() || doubt.is_some();
-            if image.lacks_java() || !(image.runs_java_as(&start.program) || has_options) {
+            let is_evident = image.runs_java_as(&start.program);
+            if image.lacks_java() || !(is_evident || has_options) {
                 return None;
+            }
+            if !is_evident {
+                options
+                    .assumptions
+                    .push("The image runs a JVM, as its options suggest.".to_owned());
             }
             options.add_passed(&passed, product, doubt);
         }

@@ -102,6 +102,7 @@ fn other_programs_are_left_alone() {
     let pods = [
         image("shop:1", &[("MAX_HEAP_SIZE", "2G")]),
         image("kafka-exporter", &[]),
+        image("shop:1.0-native", &[("JAVA_OPTS", "-Xmx2g")]),
         image("mssql/server:2022", &[("JAVA_OPTS", "-Xmx2g")]),
         image("nginx:1.27", &[("JAVA_OPTS", "-Xmx2g")]),
         pod(json!({"image": "eclipse-temurin:21", "args": ["keytool", "-list"]})),
