@@ -40,9 +40,9 @@ def sidecar() -> None:
         }
         running = [stack.enter_context(exporter) for exporter in exporters.values()]
         cpu_ms_a_round(running, WARM_UP_ROUNDS)
-        table("One JVM", "CPU ms a round", "Resident MiB")
+        table("One JVM", "CPU ms a round", "Peak resident MiB")
         for name, exporter, cpu in zip(exporters, running, cpu_ms_a_round(running, ROUNDS)):
-            row(name, cpu, exporter.mib("VmRSS"))
+            row(name, cpu, exporter.mib("VmHWM"))
         expect_jvms(exporters["jvmfit"], 1)
         for command in ["jstat -gc {}", "jcmd {} VM.flags"]:
             runs = [jdk_tool(jvm, command.format(jvm.pid)) for _ in range(5)]

@@ -60,11 +60,11 @@ fn no_headroom(case: &Case<'_>) -> Option<Hit> {
     if max > limit || footprint.projected <= limit || !case.neighbours.is_empty() {
         return None;
     }
+    let room = limit.excess_over(max).map_or("nothing".to_owned(), |room| room.to_string());
     let message = format!(
-        "{} leaves {} of the {limit} limit, but {} {} is needed beside it. The kernel may kill \
+        "{} leaves {room} of the {limit} limit, but {} {} is needed beside it. The kernel may kill \
          the JVM as the heap fills.",
         case.the_heap(max),
-        limit.saturating_sub(max),
         basis(footprint.is_measured),
         footprint.projected.saturating_sub(max),
     );

@@ -57,13 +57,22 @@ fn figure(bar: &Bar) -> String {
 }
 
 fn table_row(Row { label, value, why }: &Row) -> String {
-    format!("<tr><th>{label}</th><td>{}</td><td>{}</td></tr>\n", escape(value), escape(why))
+    format!("<tr><th>{label}</th><td>{}</td><td>{}</td></tr>\n", escape(value), prose(why))
 }
 
 fn note(kind: &str, id: Option<&str>, text: &str, fix: Option<&str>) -> String {
     let id = id.map(|id| format!("<code>{id}</code> ")).unwrap_or_default();
-    let fix = fix.map(|fix| format!("<p><b>Fix:</b> {}</p>", escape(fix))).unwrap_or_default();
-    format!("<li class=\"{kind}\"><em>{kind}</em><div>{id}{}{fix}</div></li>\n", escape(text))
+    let fix = fix.map(|fix| format!("<p><b>Fix:</b> {}</p>", prose(fix))).unwrap_or_default();
+    format!("<li class=\"{kind}\"><em>{kind}</em><div>{id}{}{fix}</div></li>\n", prose(text))
+}
+
+/// A browser would end a line after the hyphen of `-Xmx`, so each option is boxed.
+fn prose(text: &str) -> String {
+    let boxed = |word: &str| match word.starts_with('-') {
+        true => format!(r#"<span class="option">{word}</span>"#),
+        false => word.to_owned(),
+    };
+    escape(text).split(' ').map(boxed).collect::<Vec<_>>().join(" ")
 }
 
 /// For an element's content. No text of a JVM's goes into an attribute.

@@ -134,20 +134,20 @@ fn resident(report: &Report) -> Option<Row> {
 
 fn footprint(report: &Report) -> Vec<Row> {
     let Some(footprint) = &report.footprint else { return Vec::new() };
-    let basis = match footprint.is_measured {
-        true => "projected from this JVM's memory",
-        false => "an estimate for a typical server",
+    let (basis, caveat) = match footprint.is_measured {
+        true => ("projected from this JVM's memory", ""),
+        false => ("an estimate for a server as small as Tomcat", " by that estimate"),
     };
     let mut rows = vec![row("Needs", footprint.projected, format!("with the heap full; {basis}"))];
     rows.extend(footprint.advised_max_heap.map(|max| {
         let flags = heap_flags(&report.subject.launches[0], max);
-        row("Safe heap", max, format!("at most, for this limit: {flags}"))
+        row("Safe heap", max, format!("at most{caveat}, for this limit: {flags}"))
     }));
     let limit = safe_limit(&report.subject, &report.figures, footprint);
     rows.push(row(
         "Safe limit",
         footprint.advised_limit,
-        format!("at least, for this heap: {limit}"),
+        format!("at least{caveat}, for this heap: {limit}"),
     ));
     rows
 }
