@@ -7,10 +7,10 @@ import foresight
 import rig
 
 rig.compile_workloads()
-for part in sys.argv[1:] or ["reported", "exits"]:
-    if part in ("reported", "tuning"):
+for part in sys.argv[1:] or ["held-out", "exits"]:
+    if part in ("held-out", "tuning"):
         foresight.run(part)
     elif part == "exits":
         exits.run()
     else:
-        sys.exit(f"{part!r} is not a part of the benchmark: name reported, tuning or exits")
+        sys.exit(f"{part!r} is not a part of the benchmark: name held-out, tuning or exits")
