@@ -3,6 +3,7 @@
 
     tests/recorded/record.py --count 30 /path/to/jdk-28 >> tests/recorded/jvms.jsonl
 
+Says on standard error how many runs it discarded, and why.
 Needs cc, and a javac of JDK 19 or older on the PATH, which can still compile for Java 7.
 """
 
@@ -11,7 +12,9 @@ import json
 import re
 import resource
 import subprocess
+import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 import cgroup_files
@@ -22,10 +25,18 @@ OLD_POOLS = {
     "Tenured": "serial", "PS Old": "parallel", "CMS Old": "cms", "G1 Old": "g1",
     "Z": "zgc", "Shenandoah": "shenandoah", "Epsilon": "epsilon",
 }
-# Failures of this machine or of this build of the JDK, which say nothing about the options.
-NOT_THE_OPTIONS = re.compile(
-    r"commit|not reserve|Failed to reserve|not allocate|Unable to allocate|insufficient memory|not supported|not available|fatal error"
-    r"|OutOfMemoryError|GC triggered before|Unrecognized VM option 'UseShenandoahGC'", re.I)
+# Failures that say nothing about the options, each with the words by which it is known.
+NOT_THE_OPTIONS = {
+    "this build lacks the collector": r"not supported|not available|Unrecognized VM option 'UseShenandoahGC'",
+    "the JVM ran out of heap before the probe ended": r"OutOfMemoryError|GC triggered before",
+    "this machine could not give the memory":
+        r"commit|not reserve|Failed to reserve|not allocate|Unable to allocate|insufficient memory",
+    "the JVM crashed": r"fatal error",
+}
+
+
+class Discarded(Exception):
+    """A run that cannot be recorded, and why."""
 
 
 def version_of(java: Path) -> str:
@@ -50,17 +61,24 @@ def run(java: Path, case: Case, build: Path) -> subprocess.CompletedProcess[str]
                               text=True, timeout=60, preexec_fn=limit_address_space)
 
 
-def refusal(output: str) -> Case | None:
+def refusal(output: str) -> Case:
+    for why, words in NOT_THE_OPTIONS.items():
+        if re.search(words, output, re.I):
+            raise Discarded(why)
     reasons = [line for line in output.splitlines() if line and not re.search(r"Picked up|^Error|warning", line)]
-    return {"starts": False, "error": reasons[0][:80]} if reasons and not NOT_THE_OPTIONS.search(output) else None
+    if not reasons:
+        raise Discarded("the JVM gave no reason for its failure")
+    return {"starts": False, "error": reasons[0][:80]}
 
 
-def heap(output: str) -> Case | None:
+def heap(output: str) -> Case:
     seen: dict[str, Case] = {"runtime": {}, "pool": {}, "gc": {}, "flag": {}}
     for kind, name, value in re.findall(r"^PROBE (\w+)\|(.+)\|(.+)$", output, re.M):
         seen[kind][name] = json.loads(value)
-    if not seen["flag"] or any(count > 0 for count in seen["gc"].values()):
-        return None  # a collection may already have resized the spaces
+    if not seen["flag"]:
+        raise Discarded("the probe printed nothing")
+    if any(count > 0 for count in seen["gc"].values()):
+        raise Discarded("a collection ran first, and may have resized the spaces")
     collector = next(name for prefix, name in OLD_POOLS.items() if any(pool.startswith(prefix) for pool in seen["pool"]))
     return {
         "starts": True, "collector": collector, "processors": seen["runtime"]["processors"],
@@ -70,12 +88,11 @@ def heap(output: str) -> Case | None:
     } | ({"region_bytes": seen["flag"]["G1HeapRegionSize"]} if collector == "g1" else {})
 
 
-def observe(java: Path, case: Case, build: Path) -> Case | None:
-    """None where the run says nothing about the options."""
+def observe(java: Path, case: Case, build: Path) -> Case:
     try:
         result = run(java, case, build)
     except subprocess.TimeoutExpired:
-        return None
+        raise Discarded("the JVM hung") from None
     return refusal(result.stdout + result.stderr) if result.returncode else heap(result.stdout)
 
 
@@ -93,13 +110,20 @@ def main() -> None:
         cases = [json.loads(line) for line in options.cases.read_text().splitlines()]
     else:
         cases = [picker.case(picker.choice(list(jdks))) for _ in range(options.count)]
+    discarded: Counter[str] = Counter()
     with tempfile.TemporaryDirectory() as folder:
         build = Path(folder)
         subprocess.run(["cc", "-O1", "-shared", "-fPIC", "-o", build / "fake_host.so", HERE / "fake_host.c", "-ldl"], check=True)
         subprocess.run(["javac", "-Xlint:-options", "-source", "7", "-target", "7", "-d", build, HERE / "Probe.java"], check=True)
         for case in cases:
-            if observed := observe(jdks[case["jdk"]], case, build):
+            try:
+                observed = observe(jdks[case["jdk"]], case, build)
                 print(json.dumps(case | {"observed": observed}, separators=(",", ":")), flush=True)
+            except Discarded as why:
+                discarded[str(why)] += 1
+    print(f"Recorded {len(cases) - discarded.total()} of {len(cases)}.", file=sys.stderr)
+    for reason, count in discarded.most_common():
+        print(f"Discarded {count}: {reason}.", file=sys.stderr)
 
 
 if __name__ == "__main__":

@@ -93,25 +93,3 @@ fn options_that_miss_the_jvm_are_told_from_those_that_are_not_meant_for_it() {
         assert_eq!(alarms(&predict(jdk, env, args)), expected, "{env:?} {args:?}");
     }
 }
-
-#[test]
-fn a_servers_command_line_passes_unremarked() {
-    let options = "-server -ea -da:net.openhft... -Xms1g -Xmx1g -Xss256k -XX:+UseG1GC \
-        -XX:MaxGCPauseMillis=20 -XX:InitiatingHeapOccupancyPercent=35 -XX:G1ReservePercent=25 \
-        -XX:+ExplicitGCInvokesConcurrent -XX:MaxInlineLevel=15 -XX:-OmitStackTraceInFastThrow \
-        -XX:+HeapDumpOnOutOfMemoryError -XX:HeapDumpPath=data -XX:StringTableSize=1000003 \
-        -XX:+UseTLAB -XX:+UseNUMA -XX:+PerfDisableSharedMem -XX:MaxDirectMemorySize=536870912 \
-        -Xlog:gc*,gc+age=trace,safepoint:file=gc.log:utctime,tags:filecount=32,filesize=64m \
-        -Xshare:auto -Xbootclasspath/a:lib -Djava.awt.headless=true -Dcatalina.base= \
-        --add-opens java.base/java.lang=ALL-UNNAMED --add-exports=java.rmi/sun.rmi.server=ALL-UNNAMED \
-        -cp lib/* -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints";
-    let mut args: Vec<&str> = options.split(' ').collect();
-    args.push("-XX:OnOutOfMemoryError=kill -9 %p");
-    let Some(jdk) = Jdk::installed(JDK_25) else { return };
-    let folder = tempfile::tempdir().unwrap();
-    stdout_of(jdk.java().current_dir(&folder).args(&args).arg("-version"));
-
-    args.extend(["kafka.Kafka", "server.properties", "--override", "a=b"]);
-    let report = predict(JDK_25, &[], &args);
-    assert_eq!((alarms(&report), &report.0["heap"]["max_bytes"]), (vec![], &(1 << 30).into()));
-}

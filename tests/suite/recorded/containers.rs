@@ -2,8 +2,7 @@
 
 use std::process::Command;
 
-use serde_json::{Value, json};
-
+use super::pools_of;
 use crate::support::*;
 
 /// Docker's options and java's. Each is run on every long-term JDK.
@@ -26,15 +25,6 @@ fn host() -> String {
     if lists_memory { host } else { host.replace("=v2", "=v2-no-v1-controllers") }
 }
 
-/// Starts a JVM in a container, and gives its pools' maxima and its own as JMX shows them.
-fn witnessed(docker: &Docker, jdk: &Jdk, limits: &str, options: &str) -> (Value, u64) {
-    let (_container, mut jvm) = docker.jvm(jdk, limits, &format!("{options} Witness"));
-    let pools = jvm.ask("pools");
-    let pools = pools.split(',').map(|pair| pair.split_once('=').unwrap());
-    let pools = pools.map(|(name, max)| (name, max.parse::<i64>().unwrap())).collect();
-    (pools, jvm.reported_max())
-}
-
 #[test]
 fn predictions_hold_in_real_containers() {
     let Some(docker) = Docker::available() else { return };
@@ -44,9 +34,9 @@ fn predictions_hold_in_real_containers() {
         for (limits, options) in CASES {
             let arguments = format!("--jdk={version} {host} {limits} -- {options}");
             let heap = &predict(&arguments).0["heap"];
-            let (pools, reported) = witnessed(&docker, &jdk, limits, options);
-            let predicted = (&heap["pool_max_bytes"], &heap["reported_max_bytes"]);
-            assert_eq!(predicted, (&pools, &json!(reported)), "{arguments}");
+            let (_container, mut jvm) = docker.jvm(&jdk, limits, &format!("{options} Witness"));
+            assert_eq!(heap["pool_max_bytes"], pools_of(&mut jvm), "{arguments}");
+            assert_eq!(heap["reported_max_bytes"], jvm.reported_max(), "{arguments}");
         }
     }
 }

@@ -1,39 +1,56 @@
-//! `predict` against real JVMs: in real containers, and as recorded on simulated hosts.
+//! `predict` against real JVMs: as recorded on simulated hosts, and running.
 
 mod containers;
+mod servers;
 
 use serde_json::Value;
 
-use crate::support::{predict_recorded, project};
+use crate::support::{Jvm, predict_recorded, project};
 
-/// The model's own tests replay every start. This checks the way from flags to JSON on a sample.
+/// Where `predict` prints each field that the recorder writes.
+const FIELDS: [(&str, &str); 8] = [
+    ("collector", "/collector"),
+    ("processors", "/processors"),
+    ("max_heap_bytes", "/heap/max_bytes"),
+    ("initial_heap_bytes", "/heap/initial_bytes"),
+    ("reported_max_bytes", "/heap/reported_max_bytes"),
+    ("pool_max_bytes", "/heap/pool_max_bytes"),
+    ("compressed_oops", "/heap/compressed_oops"),
+    ("region_bytes", "/heap/region_bytes"),
+];
+
+/// The maximum of each pool of a running `Witness`, in the shape of `pool_max_bytes`.
+fn pools_of(jvm: &mut Jvm) -> Value {
+    let pools = jvm.ask("pools");
+    let pools = pools.split(',').map(|pair| pair.split_once('=').unwrap());
+    pools.map(|(name, max)| (name, max.parse::<i64>().unwrap())).collect()
+}
+
+/// The other machines cannot be described to `predict`, so only the model's own replay covers them.
+fn has_flags_for(case: &Value) -> bool {
+    let layouts = ["v1", "v2", "v1-parent-limit", "v2-no-v1-controllers"];
+    layouts.iter().any(|layout| case["cgroup"] == *layout) && case["address_space"].is_null()
+}
+
+/// The first field that `predict` gets wrong.
+fn miss(case: &Value) -> Option<String> {
+    let (report, observed) = (predict_recorded(case).0, &case["observed"]);
+    let fields = FIELDS.into_iter().filter(|_| observed["starts"] == true);
+    [("starts", "/starts")].into_iter().chain(fields).find_map(|(name, pointer)| {
+        let printed = report.pointer(pointer).unwrap_or(&Value::Null);
+        (*printed != observed[name]).then(|| format!("{case}\n  predict: {name} {printed}"))
+    })
+}
+
+/// Replays `tests/recorded/jvms.jsonl`, or the file that `RECORDED` names, from flags to JSON.
 #[test]
-fn the_command_prints_what_recorded_jvms_chose() {
-    let recorded = std::fs::read_to_string(project("tests/recorded/jvms.jsonl")).unwrap();
-    let cases = recorded.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
-    let has_flags_for = |case: &Value| {
-        let layouts = ["v1", "v2", "v1-parent-limit", "v2-no-v1-controllers"];
-        layouts.iter().any(|layout| case["cgroup"] == *layout) && case["address_space"].is_null()
-    };
-    for case in cases.filter(has_flags_for).step_by(8) {
-        let (report, observed) = (predict_recorded(&case).0, &case["observed"]);
-        assert_eq!(report["starts"], observed["starts"], "{case}");
-        if observed["starts"] == false {
-            continue;
-        }
-        let heap = &report["heap"];
-        let fields = [
-            (&report["collector"], "collector"),
-            (&report["processors"], "processors"),
-            (&heap["max_bytes"], "max_heap_bytes"),
-            (&heap["initial_bytes"], "initial_heap_bytes"),
-            (&heap["reported_max_bytes"], "reported_max_bytes"),
-            (&heap["pool_max_bytes"], "pool_max_bytes"),
-            (&heap["compressed_oops"], "compressed_oops"),
-            (&heap["region_bytes"], "region_bytes"),
-        ];
-        for (printed, name) in fields {
-            assert_eq!(printed, &observed[name], "{name} of {case}");
-        }
-    }
+fn predict_matches_every_recorded_start() {
+    let path =
+        std::env::var_os("RECORDED").map_or(project("tests/recorded/jvms.jsonl"), Into::into);
+    let recorded = std::fs::read_to_string(path).unwrap();
+    let cases = recorded.lines().map(|line| serde_json::from_str(line).unwrap());
+    let cases: Vec<Value> = cases.filter(has_flags_for).collect();
+    let misses: Vec<String> = cases.iter().filter_map(miss).collect();
+    println!("{} of {} differ", misses.len(), cases.len());
+    assert!(!cases.is_empty() && misses.is_empty(), "{}", misses.join("\n"));
 }
