@@ -22,12 +22,16 @@ pub fn heap(inputs: &Inputs<'_>) -> Result<Heap, Refusal> {
     let split = split(inputs, &mut sizes)?;
     let (initial_ratio, min_ratio) = survivor_ratios(inputs);
     let survivor = down_to_at_least_one(split.young_initial / initial_ratio, unit);
+    let old_grows = inputs.has(quirks::PARALLEL_OLD_GROWS);
     let pools = vec![
         Pool::new("PS Eden Space", PoolRole::Eden, split.young_max.saturating_sub(2 * survivor)),
         Pool::new("PS Survivor Space", PoolRole::Survivor, survivor),
-        Pool::new("PS Old Gen", PoolRole::Old, split.old_max),
+        Pool::new("PS Old Gen", PoolRole::Old, if old_grows { sizes.max } else { split.old_max }),
     ];
     let heap = Heap { generations: Some(split.into()), ..sizes.into_heap(inputs, unit, pools)? };
+    if old_grows {
+        return Ok(heap);
+    }
     let all_but = |survivor| (split.young_max + split.old_max).saturating_sub(survivor);
     if !inputs.is_adaptive() {
         return Ok(heap.reporting(all_but(survivor)));

@@ -80,8 +80,9 @@ fn lack_of_inherited_limit(jdk: Jdk) -> Option<Quirk> {
 }
 
 fn detected_limit(jdk: Jdk, cgroup: &Cgroup, host: Bytes) -> Option<Bytes> {
-    let has_regressed =
-        cgroup.version == CgroupVersion::V2 && quirks::V2_LIMIT_UNCAPPED.applies_to(jdk);
+    let has_regressed = cgroup.version == CgroupVersion::V2
+        && quirks::V2_LIMIT_UNCAPPED.applies_to(jdk)
+        && !quirks::V2_LIMIT_RECAPPED.applies_to(jdk);
     let is_capped = quirks::LIMIT_CAPPED_BY_HOST.applies_to(jdk) && !has_regressed;
     let counts = |limit: &Bytes| *limit < host || !is_capped;
     let mut direct = cgroup.own_limit;

@@ -78,6 +78,7 @@ pub fn readable_range(flag: Flag, jdk: Jdk) -> RangeInclusive<i128> {
         MaxRAMFraction | MinRAMFraction | InitialRAMFraction | SurvivorRatio => 1..=ANY,
         CMSYoungGenPerWorker => 1..=ANY,
         MinSurvivorRatio => 3..=ANY,
+        InitialSurvivorRatio if quirks::ORDERED_SURVIVOR_RATIOS.applies_to(jdk) => 3..=ANY,
         MaxTenuringThreshold => 0..=16,
         TieredStopAtLevel => 0..=4,
         ObjectAlignmentInBytes => 8..=256,
@@ -91,8 +92,8 @@ pub fn readable_range(flag: Flag, jdk: Jdk) -> RangeInclusive<i128> {
     }
 }
 
-/// The sizes below which the JVM never starts, for the flags whose unit people forget. Only the setting
-/// that wins is held to this.
+/// Whether the JVM never starts with this size, for the flags whose unit people forget. Only the
+/// setting that wins is held to this.
 pub fn is_too_small(flag: Flag, size: u64, jdk: Jdk) -> bool {
     match flag {
         Flag::MaxHeapSize => size < 512 * KIB,

@@ -1,6 +1,6 @@
 //! Which JDK sees which cgroup layout.
 
-use super::Quirk;
+use super::{Quirk, UNTRACED, since};
 
 /// `UseContainerSupport`: memory and CPU limits on cgroup v1 are read by default.
 pub const CONTAINER_SUPPORT: Quirk =
@@ -12,7 +12,7 @@ pub const CGROUP_V2: Quirk =
 
 /// cgroup v2 is used although `/proc/cgroups` lacks `cpuset`.
 pub const V2_WITHOUT_CPUSET: Quirk =
-    Quirk { bug: "JDK-8347129", since: 25, backports: &[(11, 28), (17, 16), (21, 7), (24, 2)] };
+    Quirk { bug: "JDK-8347129", since: 25, backports: &[(11, 30), (17, 18), (21, 7), (24, 1)] };
 
 /// On cgroup v2, `cgroup.controllers` is consulted in place of `/proc/cgroups`.
 pub const V2_WITHOUT_PROC_CGROUPS: Quirk =
@@ -23,7 +23,7 @@ pub const V1_INHERITED_LIMIT: Quirk =
     Quirk { bug: "JDK-8217338", since: 13, backports: &[(8, 292), (11, 7)] };
 
 /// The lowest limit among the visible ancestors counts. This ended the use of `memory.stat`.
-pub const WALKS_ANCESTORS: Quirk = Quirk { bug: "JDK-8322420", since: 24, backports: &[(21, 10)] };
+pub const WALKS_ANCESTORS: Quirk = Quirk { bug: "JDK-8322420", since: 24, backports: &[(21, 9)] };
 
 /// `memory.stat` is used again, so a limit on a hidden ancestor is seen again.
 pub const V1_INHERITED_LIMIT_RESTORED: Quirk =
@@ -34,8 +34,10 @@ pub const LIMIT_CAPPED_BY_HOST: Quirk =
     Quirk { bug: "JDK-8292083", since: 20, backports: &[(8, 372), (11, 18), (17, 6)] };
 
 /// On cgroup v2, a limit above the host's memory is taken for the RAM again.
-pub const V2_LIMIT_UNCAPPED: Quirk =
-    Quirk { bug: "JDK-8331560", since: 24, backports: &[(21, 10)] };
+pub const V2_LIMIT_UNCAPPED: Quirk = Quirk { bug: "JDK-8331560", since: 24, backports: &[(21, 9)] };
+
+/// On cgroup v2, the host's memory caps the limit once more.
+pub const V2_LIMIT_RECAPPED: Quirk = since(28, UNTRACED);
 
 /// A CPU quota beats CPU shares. Before, the lower of the two counted.
 pub const QUOTA_BEATS_SHARES: Quirk =

@@ -1,13 +1,6 @@
 //! Changes to how the heap is sized and reported.
 
-use super::Quirk;
-
-/// For a change that real JVMs show, and whose bug has not been traced.
-const UNTRACED: &str = "untraced";
-
-const fn since(feature: u16, bug: &'static str) -> Quirk {
-    Quirk { bug, since: feature, backports: &[] }
-}
+use super::{Quirk, UNTRACED, since};
 
 /// G1 replaces Parallel as the default on a server-class machine.
 pub const G1_ON_SERVERS: Quirk = since(9, "JEP 248");
@@ -61,7 +54,7 @@ pub const RAM_FLAGS_LIFT_CAPS: Quirk = since(13, "JDK-8222252");
 pub const NO_IMPLICIT_MAX_RAM: Quirk = since(26, "JDK-8369346");
 
 /// The compressed-oops cap is applied after `-Xms` has raised the maximum, not before.
-pub const OOPS_CAP_AFTER_XMS: Quirk = since(20, UNTRACED);
+pub const OOPS_CAP_AFTER_XMS: Quirk = since(19, "JDK-8280761");
 
 /// `InitialRAMPercentage` is 0 by default, not 1.5625.
 pub const SMALLEST_INITIAL_HEAP: Quirk = since(26, "JDK-8371986");
@@ -75,8 +68,11 @@ pub const OWN_HEAP_ALIGNMENT: Quirk = since(26, UNTRACED);
 /// Serial's eden can grow over the survivor spaces, and its reported max says so.
 pub const SERIAL_EDEN_GROWS: Quirk = since(26, "JDK-8368740");
 
-/// Parallel keeps `InitialSurvivorRatio` at or above `MinSurvivorRatio`.
-pub const ORDERED_SURVIVOR_RATIOS: Quirk = since(25, UNTRACED);
+/// Parallel keeps `InitialSurvivorRatio` at or above `MinSurvivorRatio`, and refuses one below 3.
+pub const ORDERED_SURVIVOR_RATIOS: Quirk = since(25, "JDK-8354228");
+
+/// Parallel's old generation can grow over the young one, and its reported max is the whole heap.
+pub const PARALLEL_OLD_GROWS: Quirk = since(28, "JDK-8386885");
 
 /// Parallel loads the objects of the class-data archive into its old generation.
 pub const PARALLEL_LOADS_ARCHIVE: Quirk = since(18, "JDK-8234679");
@@ -97,7 +93,7 @@ pub const G1_HUGE_REGIONS: Quirk = since(18, "JDK-8275056");
 pub const G1_HUGE_REGIONS_ON_REQUEST: Quirk = since(25, "JDK-8354145");
 
 /// G1's free ratios are 0 and 100 by default.
-pub const G1_WIDE_FREE_RATIOS: Quirk = since(27, UNTRACED);
+pub const G1_WIDE_FREE_RATIOS: Quirk = since(27, "JDK-8238686");
 
 /// ZGC has generations unless `ZGenerational` is turned off.
 pub const ZGC_GENERATIONAL: Quirk = since(23, "JEP 474");

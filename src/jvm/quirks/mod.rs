@@ -24,6 +24,14 @@ pub struct Quirk {
     backports: &'static [(u16, u16)],
 }
 
+/// Stands for the bug of a change that real JVMs show, where that bug has not been found.
+const UNTRACED: &str = "untraced";
+
+/// A change that was not backported.
+const fn since(feature: u16, bug: &'static str) -> Quirk {
+    Quirk { bug, since: feature, backports: &[] }
+}
+
 impl Quirk {
     pub fn applies_to(&self, jdk: Jdk) -> bool {
         let backported = |&(feature, first)| jdk.feature == feature && jdk.update >= first;

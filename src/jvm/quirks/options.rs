@@ -2,12 +2,8 @@
 
 use std::ops::Range;
 
-use super::Quirk;
+use super::{Quirk, since};
 use crate::jvm::Jdk;
-
-const fn since(since: u16, bug: &'static str) -> Quirk {
-    Quirk { bug, since, backports: &[] }
-}
 
 /// The launcher expands `@file`.
 pub const ARGUMENT_FILES: Quirk = since(9, "JDK-8027634");

@@ -20,6 +20,7 @@ java -XX:DefaultMaxRAMFraction=2 Witness
 java -XX:NewRatio=-1 Witness
 java -XX:ActiveProcessorCount=-1 Witness
 java -XX:MinSurvivorRatio=2 Witness
+java -XX:InitialSurvivorRatio=2 Witness
 java -XX:+UseG1GC -XX:G1HeapRegionSize=64m Witness
 java -Xminf0.1 -Xmaxf.6 Witness
 java -Xmaxf2 Witness
