@@ -106,14 +106,13 @@ pub struct Gap {
     pub why: String,
 }
 
+/// Gives the bytes of an options file. `Ok(None)` says that it was missing at launch, and `Err` why
+/// it cannot be known.
+pub type ReadFile<'a> = dyn FnMut(&Path) -> Result<Option<Vec<u8>>, String> + 'a;
+
 impl Launch {
-    /// Applies every source of options in HotSpot's order. `read` gives the bytes of an options
-    /// file; `Ok(None)` says that it was missing at launch, and `Err` why it cannot be known.
-    pub fn parse(
-        jdk: Jdk,
-        invocation: &Invocation,
-        read: &mut dyn FnMut(&Path) -> Result<Option<Vec<u8>>, String>,
-    ) -> Self {
+    /// Applies every source of options in HotSpot's order.
+    pub fn parse(jdk: Jdk, invocation: &Invocation, read: &mut ReadFile<'_>) -> Self {
         super::options::parse(jdk, invocation, read)
     }
 

@@ -9,7 +9,9 @@ mod release;
 mod source;
 
 pub use flag::{Collector, Flag, Value};
-pub use launch::{Defect, DefectKind, Effect, Gap, Invocation, Launch, Setting, Stray, StrayPlace};
+pub use launch::{
+    Defect, DefectKind, Effect, Gap, Invocation, Launch, ReadFile, Setting, Stray, StrayPlace,
+};
 pub use machine::{Cgroup, CgroupLayout, CgroupVersion, Machine};
 pub use release::Jdk;
 pub use source::{Source, Sourced};

@@ -104,11 +104,14 @@ def main() -> None:
     parser.add_argument("--rare", type=float, default=0.3, help="share of cases with rarely used settings")
     parser.add_argument("--cases", type=Path, help="run the cases of this JSON Lines file, not random ones")
     options = parser.parse_args()
+    for home in options.homes:
+        if not (home / "bin/java").exists():
+            parser.error(f"{home} has no bin/java")
     jdks = {version_of(java): java for java in (home.absolute() / "bin/java" for home in options.homes)}
-    picker = Picker(options.seed, options.rare)
     if options.cases:
         cases = [json.loads(line) for line in options.cases.read_text().splitlines()]
     else:
+        picker = Picker(options.seed, options.rare)
         cases = [picker.case(picker.choice(list(jdks))) for _ in range(options.count)]
     discarded: Counter[str] = Counter()
     with tempfile.TemporaryDirectory() as folder:

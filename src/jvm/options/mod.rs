@@ -15,10 +15,10 @@ mod verdict;
 mod words;
 
 use launcher::CommandLine;
-use sources::{Content, Item, ReadFile, Sources};
+use sources::{Content, Item, Sources};
 use verdict::{Fault, Verdict};
 
-use super::{Effect, Flag, Gap, Invocation, Jdk, Launch, Setting, Source, quirks};
+use super::{Effect, Flag, Gap, Invocation, Jdk, Launch, ReadFile, Setting, Source, quirks};
 
 /// Past this, the settings that no longer win are forgotten.
 const MAX_SETTINGS: usize = 256;

@@ -8,7 +8,7 @@ use super::table::Kind;
 use super::verdict::{Fault, Reaction, needs};
 use super::words::{self, OpenQuote, Word};
 use crate::jvm::quirks::{self, Quirk};
-use crate::jvm::{DefectKind, Invocation, Jdk, Source};
+use crate::jvm::{DefectKind, Invocation, Jdk, ReadFile, Source};
 
 /// A file that is named again is read again, so their number bounds the work.
 const MAX_FILES: usize = 32;
@@ -54,8 +54,6 @@ impl Item {
         is_value
     }
 }
-
-pub type ReadFile<'a> = dyn FnMut(&Path) -> Result<Option<Vec<u8>>, String> + 'a;
 
 pub struct Sources<'a, 'r> {
     pub jdk: Jdk,
