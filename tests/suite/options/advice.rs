@@ -75,7 +75,8 @@ fn an_unexpanded_variable_is_named() {
 
 #[test]
 fn options_that_miss_the_jvm_are_told_from_those_that_are_not_meant_for_it() {
-    let cases: [(&str, &[&str], &[&str], &[&str]); 12] = [
+    type Words = &'static [&'static str];
+    let cases: [(&str, Words, Words, Words); 12] = [
         ("21", &[], &["-Da=1 -Xmx1g"], &["options-in-one-argument"]),
         ("21", &[], &["-Dchild=-Xms1g -Xmx1g", "-XX:OnError=java -Xmx1g Dump"], &[]),
         ("21", &[], &["-m", "app/app.Main", "-Xmx1g"], &["option-after-main"]),
