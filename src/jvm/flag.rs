@@ -21,7 +21,7 @@ macro_rules! flags {
 flags! {
     MaxHeapSize InitialHeapSize MinHeapSize NewSize MaxNewSize OldSize NewRatio
     SurvivorRatio InitialSurvivorRatio MinSurvivorRatio UseAdaptiveSizePolicy
-    MinHeapFreeRatio MaxHeapFreeRatio MaxTenuringThreshold
+    MinHeapFreeRatio MaxHeapFreeRatio MaxTenuringThreshold SoftMaxHeapSize
     MaxRAM MaxRAMPercentage MinRAMPercentage InitialRAMPercentage
     MaxRAMFraction MinRAMFraction InitialRAMFraction ErgoHeapSizeLimit AggressiveHeap
     UseContainerSupport UseCGroupMemoryLimitForHeap ActiveProcessorCount
@@ -29,16 +29,17 @@ flags! {
     AlwaysActAsServerClassMachine NeverActAsServerClassMachine
     UseSerialGC UseParallelGC UseParallelOldGC UseParNewGC UseConcMarkSweepGC UseG1GC UseZGC
     UseShenandoahGC UseEpsilonGC ZGenerational ShenandoahGCMode ShenandoahRegionSize
-    ParallelGCThreads GCCardSizeInBytes
+    ParallelGCThreads ConcGCThreads MaxGCPauseMillis GCCardSizeInBytes
     CMSInitiatingOccupancyFraction CMSTriggerRatio CMSBootstrapOccupancy CMSYoungGenPerWorker
     UseCMSInitiatingOccupancyOnly CMSIncrementalMode
     G1HeapRegionSize InitiatingHeapOccupancyPercent G1UseAdaptiveIHOP
+    G1NewSizePercent G1MaxNewSizePercent
     UseCompressedOops UseCompressedClassPointers ObjectAlignmentInBytes HeapBaseMinAddress
     UseLargePages UseTransparentHugePages UseNUMA AlwaysPreTouch
     PermSize MaxPermSize MaxMetaspaceSize MaxDirectMemorySize ThreadStackSize
-    ReservedCodeCacheSize TieredCompilation TieredStopAtLevel
+    CompressedClassSpaceSize ReservedCodeCacheSize TieredCompilation TieredStopAtLevel
     UsePerfData PerfDisableSharedMem
-    UnlockExperimentalVMOptions IgnoreUnrecognizedVMOptions
+    UnlockExperimentalVMOptions UnlockDiagnosticVMOptions IgnoreUnrecognizedVMOptions
 }
 
 impl Flag {

@@ -59,12 +59,13 @@ fn prefer_short_pauses(inputs: &Inputs<'_>, sizes: &Sizes, wishes: &mut Wishes) 
     by_threads < by_ratio && stated.is_none_or(|young| young < preferred)
 }
 
-/// `ParallelGCThreads`: one for each of the first 8 processors, and 5 for every 8 more.
+/// The threads that collect the young generation. Without ParNew the default is one.
 fn threads(inputs: &Inputs<'_>) -> u64 {
-    let cpus = u64::from(inputs.sight.view.processors);
-    let has_parnew = inputs.launch.switch(Flag::UseParNewGC) != Some(false);
-    let default = if has_parnew { cpus.min(8) + cpus.saturating_sub(8) * 5 / 8 } else { 1 };
-    inputs.number(Flag::ParallelGCThreads).unwrap_or(default).max(1)
+    match inputs.launch.switch(Flag::UseParNewGC) {
+        Some(false) => inputs.number(Flag::ParallelGCThreads).unwrap_or(1),
+        _ => inputs.parallel_gc_threads(),
+    }
+    .max(1)
 }
 
 /// `None` in incremental mode, where occupancy has no say.

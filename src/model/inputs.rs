@@ -1,8 +1,8 @@
 //! What the sizing of a heap goes by, and the questions that every collector asks of it.
 
+use super::aggressive;
 use super::align::{LARGE_PAGE, PAGE};
 use super::view::Sight;
-use super::{Refusal, aggressive};
 use crate::jvm::quirks::{self, Quirk};
 use crate::jvm::{Collector, Flag, Launch, Setting, Source, Sourced};
 
@@ -60,22 +60,10 @@ impl Inputs<'_> {
         self.launch.switch(Flag::UseAdaptiveSizePolicy) != Some(false)
     }
 
-    pub fn check_free_ratios(&self) -> Result<(), Refusal> {
-        let are_wide = match self.collector.value {
-            Collector::Parallel => self.is_adaptive() && self.has(quirks::FLAG_CONSTRAINTS),
-            Collector::G1 => self.has(quirks::G1_WIDE_FREE_RATIOS),
-            _ => false,
-        };
-        let (default_min, default_max) = if are_wide { (0, 100) } else { (40, 70) };
-        let (min, max) = (self.number(Flag::MinHeapFreeRatio), self.number(Flag::MaxHeapFreeRatio));
-        if min.unwrap_or(default_min) <= max.unwrap_or(default_max) {
-            return Ok(());
-        }
-        let (flag, why) = match min {
-            Some(_) => (Flag::MinHeapFreeRatio, "is above MaxHeapFreeRatio"),
-            None => (Flag::MaxHeapFreeRatio, "is below MinHeapFreeRatio, which is 40 by default"),
-        };
-        Err(Refusal::BadValue { flag, why })
+    /// By default one for each of the first 8 processors, and 5 for every 8 more.
+    pub fn parallel_gc_threads(&self) -> u64 {
+        let cpus = u64::from(self.sight.view.processors);
+        self.number(Flag::ParallelGCThreads).unwrap_or(cpus.min(8) + cpus.saturating_sub(8) * 5 / 8)
     }
 }
 

@@ -5,6 +5,7 @@ mod aggressive;
 mod align;
 mod assumptions;
 mod cms;
+mod constraints;
 mod epsilon;
 mod ergonomics;
 pub mod footprint;
@@ -44,8 +45,8 @@ fn heap(launch: &Launch, sight: &Sight) -> Result<Heap, Refusal> {
     }
     let launch = &aggressive::expand(launch, sight)?;
     let inputs = Inputs { launch, sight, collector: selection::collector(launch, sight)? };
-    inputs.check_free_ratios()?;
-    match inputs.collector.value {
+    constraints::check_options(&inputs)?;
+    let heap = match inputs.collector.value {
         Collector::Serial => serial::heap(&inputs),
         Collector::Parallel => parallel::heap(&inputs),
         Collector::Cms => cms::heap(&inputs),
@@ -53,5 +54,7 @@ fn heap(launch: &Launch, sight: &Sight) -> Result<Heap, Refusal> {
         Collector::Zgc => zgc::heap(&inputs),
         Collector::Shenandoah => shenandoah::heap(&inputs),
         Collector::Epsilon => epsilon::heap(&inputs),
-    }
+    }?;
+    constraints::check_heap(&inputs, &heap)?;
+    Ok(heap)
 }

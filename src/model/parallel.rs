@@ -3,7 +3,7 @@
 use super::align::{down, down_to_at_least_one};
 use super::generations::{GRAIN, Split, Wishes};
 use super::inputs::Inputs;
-use super::sizes::{Sizes, require};
+use super::sizes::Sizes;
 use super::{Heap, Pool, PoolRole, Refusal, ergonomics};
 use crate::jvm::{Flag, quirks};
 use crate::units::{Bytes, KIB, MIB};
@@ -11,8 +11,6 @@ use crate::units::{Bytes, KIB, MIB};
 const SPACE_UNIT: u64 = 512 * KIB;
 
 pub fn heap(inputs: &Inputs<'_>) -> Result<Heap, Refusal> {
-    let has_threads = inputs.number(Flag::ParallelGCThreads) != Some(0);
-    require(has_threads, Flag::ParallelGCThreads, "leaves the collector no thread")?;
     let mut sizes = ergonomics::choose(inputs, inputs.card_table_alignment());
     let unit = if inputs.has(quirks::ALIGNED_HEAP_FLAGS) {
         SPACE_UNIT.max(inputs.page())

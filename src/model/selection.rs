@@ -53,7 +53,11 @@ fn default(launch: &Launch, sight: &Sight) -> Result<Collector, Refusal> {
         (true, false) => (Collector::Parallel, Flag::UseParallelGC),
         (false, _) => (Collector::Serial, Flag::UseSerialGC),
     };
-    if launch.switch(flag) == Some(false) && quirks::NEEDS_A_COLLECTOR.applies_to(jdk) {
+    let is_off = launch.switch(flag) == Some(false);
+    if is_off && !quirks::PARALLEL_DESPITE_SWITCH.applies_to(jdk) {
+        return Ok(Collector::Serial);
+    }
+    if is_off && quirks::NEEDS_A_COLLECTOR.applies_to(jdk) {
         let why = "turns the default collector off, and no option names another";
         return Err(Refusal::BadValue { flag, why });
     }

@@ -4,7 +4,7 @@ use super::align::down_to_power_of_two;
 use super::inputs::Inputs;
 use super::sizes::require;
 use super::{Heap, Pool, PoolRole, Refusal, ergonomics};
-use crate::jvm::{Flag, Value};
+use crate::jvm::{Flag, Value, quirks};
 use crate::units::{KIB, MIB};
 
 const TARGET_REGIONS: u64 = 2048;
@@ -13,8 +13,7 @@ const MIN_REGION: u64 = 256 * KIB;
 const MAX_REGION: u64 = 32 * MIB;
 
 pub fn heap(inputs: &Inputs<'_>) -> Result<Heap, Refusal> {
-    let mode = inputs.launch.setting(Flag::ShenandoahGCMode);
-    let is_generational_mode = mode.is_some_and(|mode| mode.value == Value::Word("generational"));
+    let is_generational_mode = is_generational(inputs)?;
     let mut sizes = ergonomics::choose(inputs, MAX_REGION);
     if is_generational_mode {
         sizes.align_max(inputs.card_table_alignment());
@@ -29,6 +28,30 @@ pub fn heap(inputs: &Inputs<'_>) -> Result<Heap, Refusal> {
         false => vec![Pool::new("Shenandoah", PoolRole::Whole, sizes.max)],
     };
     Ok(Heap { is_generational_mode, ..sizes.into_heap(inputs, region, pools)? })
+}
+
+/// Whether the mode is the generational one. A mode that is missing or locked stops the start.
+fn is_generational(inputs: &Inputs<'_>) -> Result<bool, Refusal> {
+    const MODE: Flag = Flag::ShenandoahGCMode;
+    let Some(Value::Word(mode)) = inputs.launch.setting(MODE).map(|setting| setting.value) else {
+        return Ok(false);
+    };
+    let is_on = |flag| inputs.launch.switch(flag) == Some(true);
+    let (is_allowed, why) = match mode {
+        "iu" if inputs.has(quirks::NO_SHENANDOAH_IU) => (false, "names a mode that was removed"),
+        "generational" if !inputs.has(quirks::SHENANDOAH_GENERATIONS) => {
+            (false, "names a mode that this JDK does not have yet")
+        }
+        "generational" if inputs.has(quirks::SHENANDOAH_GENERATIONS_UNLOCKED) => return Ok(true),
+        "generational" | "iu" => {
+            (is_on(Flag::UnlockExperimentalVMOptions), "needs -XX:+UnlockExperimentalVMOptions")
+        }
+        "passive" => {
+            (is_on(Flag::UnlockDiagnosticVMOptions), "needs -XX:+UnlockDiagnosticVMOptions")
+        }
+        _ => return Ok(false),
+    };
+    require(is_allowed, MODE, why).map(|()| mode == "generational")
 }
 
 fn region(inputs: &Inputs<'_>, max: u64) -> Result<u64, Refusal> {

@@ -112,6 +112,10 @@ class Picker(random.Random):
             self.one_of("-XX:", "+AlwaysActAsServerClassMachine +NeverActAsServerClassMachine"),
             self.one_of("-XX:", "+UseSerialGC +UseG1GC +UseParallelGC -UseG1GC -UseParallelGC -UseSerialGC"),
             self.one_of("-XX:", "+UseTransparentHugePages +UseLargePages +UseNUMA"),
+            self.one_of("-XX:", "ConcGCThreads=0 ConcGCThreads=1 ConcGCThreads=4 ConcGCThreads=16 ParallelGCThreads=0"),
+            self.one_of("-XX:", "MaxTenuringThreshold=16 MaxTenuringThreshold=31 MaxGCPauseMillis=0 ReservedCodeCacheSize=3g"),
+            self.one_of("-XX:", "CompressedClassSpaceSize=3g CompressedClassSpaceSize=4g ObjectAlignmentInBytes=24"),
+            self.one_of(f"{UNLOCK} -XX:", "G1NewSizePercent=30 G1NewSizePercent=70 G1MaxNewSizePercent=3"),
             "-Xms0",
         ]
         if collector != "zgc":
@@ -123,11 +127,14 @@ class Picker(random.Random):
             options += [self.one_of("-XX:", "+UseParNewGC -UseParNewGC +UseParallelOldGC MaxPermSize=256m")]
         if 11 <= feature <= 20:
             options += [self.one_of("-XX:", "+UseContainerCpuShares -PreferContainerQuotaForCPUCount")]
+        if feature >= 13:
+            options += ["-XX:SoftMaxHeapSize=" + self.spelt(64 * MIB, 8 * GIB)]
         if feature >= 18:
             options += [self.one_of("-XX:GCCardSizeInBytes=", "128 256 1024")]
         own = {
             "parallel": "InitialSurvivorRatio=3 InitialSurvivorRatio=12 MinSurvivorRatio=5 MinSurvivorRatio=10",
             "cms": "CMSYoungGenPerWorker=16m CMSYoungGenPerWorker=256m MaxTenuringThreshold=0",
+            "shenandoah": "ShenandoahGCMode=iu ShenandoahGCMode=generational ShenandoahGCMode=satb",
             "g1": "G1HeapRegionSize=3m G1HeapRegionSize=24m G1HeapRegionSize=64m G1HeapRegionSize=512k",
         }
         if collector in own:
@@ -158,7 +165,8 @@ class Picker(random.Random):
             env[self.choice(VARIABLES)] = self.choice(["-Xmx" + self.spelt(256 * MIB, 8 * GIB), "-XX:NewRatio=3 -XX:SurvivorRatio=5"])
         if is_rare:
             for _ in range(self.randint(1, 2)):
-                args.insert(self.randint(0, len(args)), self.rare_option(feature, collector))
+                at = self.randint(0, len(args))
+                args[at:at] = self.rare_option(feature, collector).split()
             if self.sometimes(0.25):
                 env, args = {self.choice(["JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS"]): " ".join(args)}, []
         case = {"jdk": jdk, **self.machine(is_rare), "env": env, "args": args}

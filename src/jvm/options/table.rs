@@ -75,7 +75,7 @@ pub static LONG: &[Row] = &[
     row(Switch, In::ALWAYS, "UseSerialGC UseParallelGC UseG1GC UseAdaptiveSizePolicy
         UseCompressedOops UseLargePages UseTransparentHugePages UseNUMA AlwaysPreTouch
         TieredCompilation UsePerfData PerfDisableSharedMem
-        UnlockExperimentalVMOptions IgnoreUnrecognizedVMOptions"),
+        UnlockExperimentalVMOptions UnlockDiagnosticVMOptions IgnoreUnrecognizedVMOptions"),
     row(Size, In::MIN_HEAP_SIZE, "MinHeapSize").or("-Xms with the same size"),
     row(Size, In::SOFT_MAX_HEAP_SIZE, "SoftMaxHeapSize"),
     row(Size, In::OLD_SIZE, "OldSize"),

@@ -8,6 +8,9 @@ pub const G1_ON_SERVERS: Quirk = since(9, "JEP 248");
 /// G1 is the default on every machine.
 pub const G1_EVERYWHERE: Quirk = since(27, "JEP 523");
 
+/// Turning Parallel off does not keep it from being the default. Before, that gave Serial.
+pub const PARALLEL_DESPITE_SWITCH: Quirk = since(8, UNTRACED);
+
 /// Turning the default collector off without naming another stops the JVM.
 pub const NEEDS_A_COLLECTOR: Quirk = since(9, "JDK-8068582");
 
@@ -94,6 +97,18 @@ pub const G1_HUGE_REGIONS_ON_REQUEST: Quirk = since(25, "JDK-8354145");
 
 /// G1's free ratios are 0 and 100 by default.
 pub const G1_WIDE_FREE_RATIOS: Quirk = since(27, "JDK-8238686");
+
+/// G1 cuts `ConcGCThreads` down to `ParallelGCThreads`, where it refused to start.
+pub const G1_CAPS_CONC_THREADS: Quirk = since(20, UNTRACED);
+
+/// Shenandoah's `iu` mode is gone.
+pub const NO_SHENANDOAH_IU: Quirk = since(24, "JDK-8336685");
+
+/// Shenandoah has a generational mode, behind the unlock.
+pub const SHENANDOAH_GENERATIONS: Quirk = since(24, "JEP 404");
+
+/// That mode needs no unlock.
+pub const SHENANDOAH_GENERATIONS_UNLOCKED: Quirk = since(25, "JEP 521");
 
 /// ZGC has generations unless `ZGenerational` is turned off.
 pub const ZGC_GENERATIONAL: Quirk = since(23, "JEP 474");

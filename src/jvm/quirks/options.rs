@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Quirk, since};
+use super::{Quirk, UNTRACED, since};
 use crate::jvm::Jdk;
 
 /// The launcher expands `@file`.
@@ -40,6 +40,12 @@ pub const STRTOD_PERCENTAGES: Quirk = since(19, "JDK-8283013");
 
 /// `G1HeapRegionSize` may be up to 512 MiB, not 32.
 pub const WIDE_REGION_RANGE: Quirk = since(18, "JDK-8275056");
+
+/// `CompressedClassSpaceSize` may be up to 4 GiB, not 3.
+pub const WIDE_CLASS_SPACE: Quirk = since(23, UNTRACED);
+
+/// Bounds hold for the GC threads, the tenuring threshold, the code cache and G1's young share.
+pub const MORE_BOUNDS: Quirk = since(8, UNTRACED);
 
 /// A thread's stack may be as small as 136 KiB, not 228.
 pub const SMALL_STACKS: Quirk = since(9, "JDK-8140520");

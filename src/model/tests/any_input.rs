@@ -14,7 +14,8 @@ const TAKE_A_NUMBER: &str = "-Xmx -Xms -Xmn -XX:InitialHeapSize= -XX:MinHeapSize
     -XX:InitialRAMFraction= -XX:ErgoHeapSizeLimit= -XX:ActiveProcessorCount= \
     -XX:ParallelGCThreads= -XX:CMSYoungGenPerWorker= -XX:CMSInitiatingOccupancyFraction= \
     -XX:CMSTriggerRatio= -XX:MinHeapFreeRatio= -XX:G1HeapRegionSize= -XX:ShenandoahRegionSize= \
-    -XX:GCCardSizeInBytes= -XX:ObjectAlignmentInBytes= -XX:HeapBaseMinAddress= -XX:MaxPermSize=";
+    -XX:GCCardSizeInBytes= -XX:ObjectAlignmentInBytes= -XX:HeapBaseMinAddress= -XX:MaxPermSize= \
+    -XX:SoftMaxHeapSize= -XX:ConcGCThreads= -XX:G1NewSizePercent= -XX:G1MaxNewSizePercent=";
 const TAKE_A_PERCENTAGE: &str =
     "-XX:MaxRAMPercentage= -XX:MinRAMPercentage= -XX:InitialRAMPercentage=";
 const SWITCHES: &str = "AggressiveHeap UseCompressedOops UseAdaptiveSizePolicy UseParNewGC \
