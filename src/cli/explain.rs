@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use super::settings::WatchFlags;
 use super::{Format, Outcome, exit_code, has_colour, print};
-use crate::findings::Severity;
 use crate::observe::{WatchOptions, Watcher};
 use crate::present::{NO_JVM, json, text};
 use crate::report::Snapshot;
@@ -40,5 +39,5 @@ pub fn run(args: Args) -> Outcome {
             screens.collect::<Vec<_>>().join("\n\n")
         }
     })?;
-    Ok(exit_code(&reports, Severity::Error))
+    Ok(exit_code(&reports))
 }

@@ -67,10 +67,10 @@ pub fn run() -> ExitCode {
     })
 }
 
-/// 1 if any finding is at least as severe as `fail_on`.
-fn exit_code(reports: &[Report], fail_on: Severity) -> ExitCode {
+/// 1 if any finding is an error.
+fn exit_code(reports: &[Report]) -> ExitCode {
     let mut findings = reports.iter().flat_map(|report| &report.findings);
-    ExitCode::from(u8::from(findings.any(|finding| finding.severity >= fail_on)))
+    ExitCode::from(u8::from(findings.any(|finding| finding.severity == Severity::Error)))
 }
 
 /// Whether standard output is a terminal whose user has not set `NO_COLOR`.

@@ -7,7 +7,6 @@ use std::path::Path;
 
 use super::{Format, Outcome, exit_code, has_colour, print};
 use crate::facts::{MemoryLimit, Observed, Origin, Spelling, Subject, Vm};
-use crate::findings::Severity;
 use crate::jvm::{Cgroup, CgroupLayout, Invocation, Jdk, Launch, Machine};
 use crate::model;
 use crate::present::{json, printable, text};
@@ -66,7 +65,7 @@ pub fn run(args: Args) -> Outcome {
         Format::Text => text::render(&report, has_colour()),
         Format::Json => json::render(&report),
     })?;
-    Ok(exit_code(&[report], Severity::Error))
+    Ok(exit_code(&[report]))
 }
 
 impl Args {

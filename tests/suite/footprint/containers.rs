@@ -33,7 +33,7 @@ impl Pod {
         settled(&self.exporter)
     }
 
-    fn is_killed_as_the_heap_fills(mut self) -> bool {
+    fn gets_killed_as_the_heap_fills(mut self) -> bool {
         let client = &mut self.jvm.process.0;
         // With its input closed, Ballast ends once it is done.
         writeln!(client.stdin.take().unwrap(), "fill").unwrap();
@@ -52,14 +52,14 @@ fn a_kill_is_foreseen_and_the_advice_averts_it(jdk: &str, collector: &str, workl
     let Some((verdict, pod)) = loaded(384, 320) else { return };
     assert!(verdict.has_finding("no-headroom"), "{}", verdict.0);
     assert!(mib(&verdict, "container_memory_working_set_bytes") < 256);
-    assert!(pod.is_killed_as_the_heap_fills());
+    assert!(pod.gets_killed_as_the_heap_fills());
 
     let smaller_heap = (384, mib(&verdict, "advised_max_heap_bytes"));
     let higher_limit = (mib(&verdict, "advised_memory_limit_bytes"), 320);
     for (limit, heap) in [smaller_heap, higher_limit] {
         let (verdict, pod) = loaded(limit, heap).unwrap();
         assert!(!verdict.has_finding("no-headroom"), "{}", verdict.0);
-        assert!(!pod.is_killed_as_the_heap_fills(), "{heap} MiB in {limit}");
+        assert!(!pod.gets_killed_as_the_heap_fills(), "{heap} MiB in {limit}");
     }
 }
 

@@ -50,7 +50,7 @@ pub fn needed<T>(what: &str, found: Option<T>) -> Option<T> {
         let message = format!("{test} needs {what}; `tests/run` sets up all but Docker itself");
         assert!(std::env::var("CI").as_deref() != Ok("true"), "{message}");
         // Not `eprintln!`, which the test runner would swallow.
-        writeln!(std::io::stderr(), "\n*** SKIPPED: {message} ***").unwrap();
+        let _ = writeln!(std::io::stderr(), "\n*** SKIPPED: {message} ***");
     }
     found
 }
