@@ -28,6 +28,7 @@ pub fn heap(inputs: &Inputs<'_>) -> Result<Heap, Refusal> {
     ];
     let heap = Heap { generations: Some(split.into()), ..sizes.into_heap(inputs, unit, pools)? };
     if old_grows {
+        // The reported max is the whole heap, and stays so.
         return Ok(heap);
     }
     let all_but = |survivor| (split.young_max + split.old_max).saturating_sub(survivor);

@@ -100,10 +100,6 @@ fn matches_every_recorded_start() {
     let recorded = std::fs::read_to_string(path).unwrap();
     let misses: Vec<String> = recorded.lines().filter_map(miss).collect();
     let total = recorded.lines().count();
-    assert!(
-        total > 0 && misses.is_empty(),
-        "{}\n{} of {total} differ",
-        misses.join("\n"),
-        misses.len()
-    );
+    println!("{} of {total} differ", misses.len());
+    assert!(total > 0 && misses.is_empty(), "{}", misses.join("\n"));
 }
