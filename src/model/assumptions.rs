@@ -34,7 +34,7 @@ fn about_release(jdk: Jdk, view: &View) -> Option<String> {
     let matters = |known: &Jdk| known.feature != jdk.feature || view.blindness.is_some();
     if let Some(known) = jdk.newest_known_before().filter(matters) {
         return Some(format!(
-            "JDK {jdk} is newer than jvmfit knows, and is taken to act like {known}."
+            "JDK {jdk} is newer than jvmfit knows, so its figures may be wrong; it knows up to {known}."
         ));
     }
     (!jdk.is_recorded()).then(|| {

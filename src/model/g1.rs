@@ -23,7 +23,7 @@ pub fn heap(inputs: &Inputs<'_>) -> Result<Heap, Refusal> {
     if inputs.has(quirks::ALIGNED_HEAP_FLAGS) {
         sizes.settle(inputs, alignment)?;
     } else {
-        sizes.check(inputs)?;
+        sizes.check_unaligned(inputs, region)?;
     }
     // Above `MaxHeapSize` on JDK 7, which rounds the heap and not the flag.
     let reserved = sizes.max.next_multiple_of(alignment);

@@ -29,10 +29,9 @@ impl Inputs<'_> {
     /// HotSpot's `FLAG_IS_CMDLINE`. Some sizes bind less if they come from a variable or a
     /// `-XX:Flags` file.
     pub fn is_on_command_line(&self, flag: Flag) -> bool {
-        self.launch
-            .settings
-            .iter()
-            .any(|setting| setting.flag == flag && counts_as_command_line(setting))
+        let last_first = self.launch.settings.iter().rev().filter(|setting| setting.flag == flag);
+        let remembered = if self.has(quirks::REMEMBERS_COMMAND_LINE) { usize::MAX } else { 1 };
+        last_first.take(remembered).any(counts_as_command_line)
             || aggressive::implies(self.launch, flag)
     }
 

@@ -50,7 +50,8 @@ impl Sizes {
     pub fn settle(&mut self, inputs: &Inputs<'_>, unit: u64) -> Result<(), Refusal> {
         self.check(inputs)?;
         // On JDK 8 a size that had to be rounded no longer counts as stated.
-        let is_kept = self.initial.is_multiple_of(unit) || inputs.has(quirks::FLAG_CONSTRAINTS);
+        let is_kept =
+            self.initial.is_multiple_of(unit) || inputs.has(quirks::REMEMBERS_COMMAND_LINE);
         self.align_max(unit);
         self.initial = self.initial.next_multiple_of(unit);
         self.min = self.min.next_multiple_of(unit);
@@ -62,7 +63,14 @@ impl Sizes {
         Ok(())
     }
 
-    pub fn check(&self, inputs: &Inputs<'_>) -> Result<(), Refusal> {
+    /// JDK 7's checks. It compares the sizes as rounded to `unit`, and leaves them as they are.
+    pub fn check_unaligned(&self, inputs: &Inputs<'_>, unit: u64) -> Result<(), Refusal> {
+        self.check(inputs)?;
+        let is_in_order = self.min <= self.initial.next_multiple_of(unit);
+        require(is_in_order, Flag::InitialHeapSize, "is below the minimum heap")
+    }
+
+    fn check(&self, inputs: &Inputs<'_>) -> Result<(), Refusal> {
         let binds = |flag| inputs.is_on_command_line(flag);
         let is_too_large = |flag, size| binds(Flag::MaxHeapSize) && binds(flag) && size > self.max;
         if is_too_large(Flag::InitialHeapSize, self.initial)

@@ -27,7 +27,7 @@ OLD_POOLS = {
 }
 # Failures that say nothing about the options, each with the words by which it is known.
 NOT_THE_OPTIONS = {
-    "this build lacks the collector": r"not supported|not available|Unrecognized VM option 'UseShenandoahGC'",
+    "this build lacks the collector": r"not supported|not available|Unrecognized VM option '(Use)?ShenandoahGC",
     "the JVM ran out of heap before the probe ended": r"OutOfMemoryError|GC triggered before",
     "this machine could not give the memory":
         r"commit|not reserve|Failed to reserve|not allocate|Unable to allocate|insufficient memory",

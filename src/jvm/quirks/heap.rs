@@ -32,6 +32,10 @@ pub const GENERATIONS_FIT_INITIAL_HEAP: Quirk = since(9, UNTRACED);
 /// Flags are checked against each other once ergonomics has run.
 pub const FLAG_CONSTRAINTS: Quirk = since(9, "JEP 245");
 
+/// A flag that was on the command line still counts as such after a variable or rounding has
+/// changed it.
+pub const REMEMBERS_COMMAND_LINE: Quirk = since(9, UNTRACED);
+
 /// The processors are counted once, after the options are read. That left `AggressiveHeap`
 /// without GC threads until [`LATE_AGGRESSIVE_HEAP`].
 pub const CACHED_PROCESSOR_COUNT: Quirk =

@@ -33,7 +33,7 @@ pub fn split_unaligned(
     sizes: &mut Sizes,
 ) -> Result<Split, Refusal> {
     let unit = wishes.unit;
-    sizes.check(inputs)?;
+    sizes.check_unaligned(inputs, unit)?;
     sizes.align_max(inputs.card_table_alignment());
     wishes.young_max = wishes.young_max.map(|size| down(size.max(wishes.young), unit));
     (wishes.young, wishes.old) = (down(wishes.young, unit), down(wishes.old, unit));
@@ -41,7 +41,6 @@ pub fn split_unaligned(
     wishes.make_room(inputs, sizes);
     let [min, initial] = [sizes.min, sizes.initial].map(|size| size.next_multiple_of(unit));
     require(wishes.young < initial, Flag::NewSize, "is not below the initial heap")?;
-    require(min <= initial, Flag::InitialHeapSize, "is below the minimum heap")?;
     Ok(divide(&wishes, min, initial, sizes.max))
 }
 
