@@ -2,7 +2,7 @@
 
 use super::align::down_to_power_of_two;
 use super::inputs::Inputs;
-use super::sizes::Sizes;
+use super::sizes::{Sizes, require};
 use super::{Heap, Pool, PoolRole, Refusal, ergonomics};
 use crate::jvm::{Flag, quirks};
 use crate::units::{Bytes, MIB};
@@ -24,6 +24,9 @@ pub fn heap(inputs: &Inputs<'_>) -> Result<Heap, Refusal> {
         sizes.settle(inputs, alignment)?;
     } else {
         sizes.check_unaligned(inputs, region)?;
+        let young = inputs.number(Flag::NewSize).unwrap_or(0);
+        let fits = young < sizes.initial.next_multiple_of(region);
+        require(fits, Flag::NewSize, "is not below the initial heap")?;
     }
     // Above `MaxHeapSize` on JDK 7, which rounds the heap and not the flag.
     let reserved = sizes.max.next_multiple_of(alignment);

@@ -41,7 +41,18 @@ pub fn split_unaligned(
     wishes.make_room(inputs, sizes);
     let [min, initial] = [sizes.min, sizes.initial].map(|size| size.next_multiple_of(unit));
     require(wishes.young < initial, Flag::NewSize, "is not below the initial heap")?;
-    Ok(divide(&wishes, min, initial, sizes.max))
+    // A `MaxNewSize` from a variable only bounds what `NewRatio` gives.
+    if inputs.number(Flag::MaxNewSize).is_some() && !inputs.is_on_command_line(Flag::MaxNewSize) {
+        let by_ratio = wishes.by_ratio(sizes.max).max(wishes.young);
+        wishes.young_max = wishes.young_max.map(|size| size.min(by_ratio));
+    }
+    let mut split = divide(&wishes, min, initial, sizes.max);
+    // A stated old generation that fits the initial heap is served first.
+    let rest = initial.saturating_sub(wishes.old);
+    if wishes.is_old_fixed && (unit..split.young_initial).contains(&rest) {
+        (split.young_initial, split.old_initial) = (rest, wishes.old.min(split.old_max));
+    }
+    Ok(split)
 }
 
 fn divide(wishes: &Wishes, min: u64, initial: u64, max: u64) -> Split {
