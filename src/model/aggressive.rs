@@ -24,8 +24,9 @@ pub fn expand<'a>(launch: &'a Launch, sight: &Sight) -> Result<Cow<'a, Launch>, 
     let rest =
         expanded.settings.split_off(position.filter(|_| !is_late).unwrap_or(launch.settings.len()));
 
-    let half = (memory / 2).min(memory - 160 * MIB).saturating_sub(permanent_generation(launch));
+    let half = (memory / 2).min(memory - 160 * MIB);
     let half = sight.address_space.map_or(half, |space| half.min(space / 2));
+    let half = half.saturating_sub(permanent_generation(launch));
     let max = expanded.count(Flag::MaxHeapSize);
     let size = |bytes: u64| Value::Integer(bytes.into());
     let mut implied = vec![(Flag::UseParallelGC, Value::Switch(true))];

@@ -48,10 +48,9 @@ fn check_threads(inputs: &Inputs<'_>) -> Result<(), Refusal> {
     let has_parnew = inputs.launch.switch(Flag::UseParNewGC).unwrap_or(collector == Cms);
     let needed: &[Flag] = match collector {
         Zgc | Shenandoah => &[ParallelGCThreads, ConcGCThreads],
-        Parallel => &[ParallelGCThreads],
-        _ if (collector == G1 || has_parnew) && inputs.has(quirks::MORE_BOUNDS) => {
-            &[ParallelGCThreads]
-        }
+        _ if !inputs.has(quirks::MORE_BOUNDS) => &[],
+        Parallel | G1 => &[ParallelGCThreads],
+        _ if has_parnew => &[ParallelGCThreads],
         _ => &[],
     };
     for &flag in needed {
