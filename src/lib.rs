@@ -18,3 +18,10 @@ mod server;
 mod units;
 
 pub use cli::run;
+
+/// Makes a property test try the same cases at every run.
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}

@@ -100,14 +100,17 @@ impl Args {
             let (name, value) = pair.split_once('=').ok_or("--env takes NAME=VALUE")?;
             Ok((name.to_owned(), value.to_owned()))
         };
+        let (prelude, args) = split_at_launcher(&self.args);
+        let assignments = prelude.iter().filter(|word| word.to_string_lossy().contains('='));
         // As with `docker run --env`, the last of a name wins.
-        let env = self.env.iter().rev().map(variable).collect::<Result<_, String>>()?;
-        let mut args: Vec<String> =
-            self.args.iter().map(|arg| arg.to_string_lossy().into()).collect();
-        // A pasted command line starts with the launcher, which would be read as the main class.
-        if args.first().is_some_and(|first| Path::new(first).ends_with("java")) {
-            args.remove(0);
-        }
+        let env = self
+            .env
+            .iter()
+            .chain(assignments)
+            .rev()
+            .map(variable)
+            .collect::<Result<_, String>>()?;
+        let args = args.iter().map(|arg| arg.to_string_lossy().into()).collect();
         Ok(Invocation { args, env, unseen: Vec::new() })
     }
 
@@ -142,6 +145,20 @@ impl Args {
             (self.cgroup.is_none(), "The layout is cgroup v2 (--cgroup).".to_owned()),
         ];
         assumed.into_iter().filter_map(|(is_missing, text)| is_missing.then_some(text)).collect()
+    }
+}
+
+/// A pasted line may start with `exec NAME=VALUE java`, which would be read as the main class.
+fn split_at_launcher(words: &[OsString]) -> (&[OsString], &[OsString]) {
+    let is_prelude = |word: &str| {
+        matches!(word, "exec" | "env" | "nohup") || (word.contains('=') && !word.starts_with('-'))
+    };
+    let start = words.iter().take_while(|word| is_prelude(&word.to_string_lossy())).count();
+    match words.get(start) {
+        Some(launcher) if Path::new(launcher).ends_with("java") => {
+            (&words[..start], &words[start + 1..])
+        }
+        _ => (&[], words),
     }
 }
 

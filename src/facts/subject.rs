@@ -15,8 +15,7 @@ pub struct Subject {
     /// The options as each JDK that it may be would read them. One if the version is known, else
     /// one for each of [`crate::jvm::Jdk::long_term_releases`]. Never empty.
     pub launches: Arc<[Launch]>,
-    /// The machines that it may have started on. One if that is known. Never
-    /// empty.
+    /// The machines that it may have started on. One if that is known. Never empty.
     pub machines: Arc<[Machine]>,
     /// The limit that holds now. `None`: unknown.
     pub limit: Option<MemoryLimit>,
@@ -140,5 +139,7 @@ pub struct Exits {
 pub struct Poll {
     pub subjects: Vec<Subject>,
     pub exits: Vec<Exits>,
+    /// The pids of the JVMs that the kernel has killed for lack of memory since the last poll.
+    pub oom_killed: Vec<i32>,
     pub is_node: bool,
 }

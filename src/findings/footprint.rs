@@ -1,5 +1,6 @@
 //! Memory beside the heap, and limits that are shared or resized.
 
+use super::phrase::cite;
 use super::{Blame, Case, Check, Hit, Rule, Severity};
 use crate::facts::Origin;
 use crate::jvm::{Collector, Flag};
@@ -61,13 +62,17 @@ fn no_headroom(case: &Case<'_>) -> Option<Hit> {
         return None;
     }
     let room = limit.excess_over(max).map_or("nothing".to_owned(), |room| room.to_string());
-    let message = format!(
+    let mut message = format!(
         "{} leaves {room} of the {limit} limit, but {} {} is needed beside it. The kernel may kill \
          the JVM as the heap fills.",
         case.the_heap(max),
         basis(footprint.is_measured),
         footprint.projected.saturating_sub(max),
     );
+    let direct_cap = case.worlds.agreed(|world| world.winner(Flag::MaxDirectMemorySize));
+    if let Some(cap) = direct_cap.filter(|_| !footprint.is_measured) {
+        message += &format!(" The estimate takes all of {} to be used.", cite(cap));
+    }
     Some(Hit::new(case.blame_for_heap(), message, case.shrink_heap_or_raise_limit()))
 }
 

@@ -6,7 +6,7 @@ use crate::facts::Spelling;
 use crate::figures::World;
 use crate::jvm::{Flag, Jdk};
 use crate::model::{Blindness, Sizing};
-use crate::units::Limit;
+use crate::units::{Limit, MIB};
 
 pub const RULES: &[Rule] = &[
     Rule {
@@ -65,7 +65,13 @@ fn heap_exceeds_limit(case: &Case<'_>) -> Option<Hit> {
          fills, with no OutOfMemoryError.",
         case.the_heap(max)
     );
-    Some(Hit::new(case.blame_for_heap(), message, case.shrink_heap_or_raise_limit()))
+    let fix = case.shrink_heap_or_raise_limit();
+    Some(match limit.0 < MIB {
+        true => {
+            Hit::new(Blame::Limit, message, format!("A limit without a unit counts bytes. {fix}"))
+        }
+        false => Hit::new(case.blame_for_heap(), message, fix),
+    })
 }
 
 fn jvm_blind_to_limit(case: &Case<'_>) -> Option<Hit> {

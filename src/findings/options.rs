@@ -4,7 +4,7 @@ use super::phrase::cite;
 use super::{Blame, Case, Check, Hit, Rule, Severity};
 use crate::figures::World;
 use crate::jvm::{Defect, DefectKind, Effect, Flag, Setting, Stray, StrayPlace};
-use crate::model::Refusal;
+use crate::model::{Refusal, names_a_collector};
 
 pub const RULES: &[Rule] = &[
     Rule {
@@ -108,19 +108,22 @@ fn defects(case: &Case<'_>, wanted: fn(&Defect) -> bool) -> Vec<Hit> {
             && case.worlds.all(|world| world.launch.defects.iter().any(is_same)).is_some()
     };
     let candidates = first.launch.defects.iter().filter(|defect| wanted(defect));
-    candidates.filter(is_certain).map(describe).collect()
+    candidates.filter(is_certain).map(|defect| describe(defect, first)).collect()
 }
 
-fn describe(defect: &Defect) -> Hit {
+fn describe(defect: &Defect, world: &World<'_>) -> Hit {
     let Defect { kind, effect, text, source, why, instead } = defect;
     let outcome = match effect {
         Effect::Fatal => "The JVM refuses to start.",
         Effect::Ignored => "The JVM starts without it.",
         Effect::Hidden => "IgnoreUnrecognizedVMOptions hides this, so the JVM starts without it.",
     };
-    let fix = match (kind, instead) {
-        (DefectKind::Glued, _) => "Pass each option as its own argument, with no quotes around \
-                                   the whole list."
+    // A second collector would stop the JVM in its turn.
+    let is_redundant =
+        |instead: &&String| *instead == "-XX:+UseG1GC" && names_a_collector(world.launch);
+    let fix = match (kind, instead.as_ref().filter(|instead| !is_redundant(instead))) {
+        (DefectKind::Glued, _) => "Pass each option as its own argument, or put the list in \
+                                   JAVA_TOOL_OPTIONS."
             .to_owned(),
         (_, Some(instead)) => format!("Write {instead}."),
         (DefectKind::BadValue, None) => format!("Correct or delete {text}."),
@@ -164,19 +167,21 @@ fn xms_above_xmx(case: &Case<'_>) -> Option<Hit> {
 }
 
 fn several_collectors(case: &Case<'_>) -> Option<Hit> {
-    let (Refusal::SeveralCollectors(flags), world) = refusal(case)? else { return None };
-    flags.iter().try_for_each(|&flag| world.winner(flag).map(drop))?;
-    let is_winner = |setting: &&Setting| {
-        flags.contains(&setting.flag) && world.winner(setting.flag) == Some(setting)
+    let (Refusal::SeveralCollectors(choices), world) = refusal(case)? else { return None };
+    choices.iter().try_for_each(|&(_, flag)| world.winner(flag).map(drop))?;
+    let with_collector = |setting| {
+        let is_it = |&&(_, flag): &&_| world.winner(flag) == Some(setting);
+        choices.iter().find(is_it).map(|&(collector, _)| (collector, setting))
     };
-    let settings: Vec<&Setting> = world.launch.settings.iter().filter(is_winner).collect();
-    let (last, earlier) = settings.split_last()?;
-    let all: Vec<String> = settings.iter().map(|setting| cite(setting)).collect();
-    let off: Vec<String> = earlier.iter().map(|it| format!("-XX:-{}", it.flag.name())).collect();
+    let settings: Vec<_> = world.launch.settings.iter().filter_map(with_collector).collect();
+    let &(kept, last) = settings.last()?;
+    let all: Vec<String> = settings.iter().map(|(_, setting)| cite(setting)).collect();
+    let others = settings.iter().filter(|(collector, _)| *collector != kept);
+    let off: Vec<String> = others.map(|(_, it)| format!("-XX:-{}", it.flag.name())).collect();
     let message =
         format!("{} choose different collectors. The JVM refuses to start.", all.join(" and "));
     let fix = format!("Delete all but one, or add {} to keep {}.", off.join(" "), last.text);
-    Some(Hit::new(*last, message, fix))
+    Some(Hit::new(last, message, fix))
 }
 
 /// The strays that every world has.
@@ -197,11 +202,18 @@ fn option_after_main(case: &Case<'_>) -> Vec<Hit> {
 }
 
 fn env_not_read(case: &Case<'_>) -> Vec<Hit> {
-    let hit = |Stray { text, source, place }: &Stray| {
+    let hit = |Stray { flag, text, source, place }: &Stray| {
         let StrayPlace::Variable(variable) = place else { return None };
         let message = format!("{variable} holds {text}, but this JVM does not read that variable.");
         let blame = Blame::Option { text: text.clone(), source: source.clone() };
-        Some(Hit::new(blame, message, format!("Set JAVA_TOOL_OPTIONS={text} instead.")))
+        // The command line beats JAVA_TOOL_OPTIONS, and -Xmx beats a percentage.
+        let is_share = matches!(flag, Flag::MaxRAMPercentage | Flag::MaxRAMFraction | Flag::MaxRAM);
+        let xmx = case.figures.configured_max.as_ref().filter(|_| is_share);
+        let fix = match xmx.or_else(|| case.worlds.agreed(|world| world.winner(*flag))) {
+            Some(rival) => format!("Write {text} in place of {}.", cite(rival)),
+            None => format!("Add {text} to JAVA_TOOL_OPTIONS."),
+        };
+        Some(Hit::new(blame, message, fix))
     };
     strays(case).filter_map(hit).collect()
 }

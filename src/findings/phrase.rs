@@ -12,17 +12,22 @@ pub fn cite(setting: &Setting) -> String {
     format!("{} ({})", setting.text, setting.source)
 }
 
-/// A ratio as `92%` or `12.5%`.
+/// A ratio as `92%`, `12.5%` or `0.75%`.
 pub fn percent(ratio: f64) -> String {
-    format!("{}%", (ratio * 1000.0).round() / 10.0)
+    let steps = if ratio < 0.01 { 100.0 } else { 10.0 };
+    format!("{}%", (ratio * 100.0 * steps).round() / steps)
 }
 
-/// The options that give a maximum heap of `max`. They work on every JDK. An initial heap or a
-/// young generation that would no longer fit comes down with it.
+/// The options that give a maximum heap of `max`. They work on every JDK. Sizes that would no
+/// longer fit come down with it.
 pub fn heap_flags(launch: &Launch, max: Bytes) -> String {
     let mut flags = format!("-Xmx{}", max.as_jvm_size());
-    if launch.size(Flag::InitialHeapSize).is_some_and(|initial| initial > max) {
+    let is_above = |flag| launch.size(flag).is_some_and(|size| size > max);
+    if is_above(Flag::InitialHeapSize) || is_above(Flag::MinHeapSize) {
         flags += &format!(" -Xms{}", max.as_jvm_size());
+    }
+    if is_above(Flag::SoftMaxHeapSize) {
+        flags += &format!(" -XX:SoftMaxHeapSize={}", max.as_jvm_size());
     }
     if launch.size(Flag::NewSize).is_some_and(|young| young >= max) {
         flags += &format!(" -Xmn{}m", (max.0 >> 20).div_ceil(3));
@@ -74,10 +79,16 @@ impl Case<'_> {
 
     /// The fix for a JVM that does not fit.
     pub(super) fn shrink_heap_or_raise_limit(&self) -> String {
-        match (self.advised_flags(), self.advised_limit()) {
+        let fix = match (self.advised_flags(), self.advised_limit()) {
             (Some(flags), Some(limit)) => format!("Set {flags}, or raise the limit to {limit}."),
             (None, Some(limit)) => format!("Raise the limit to {limit}: no heap fits this one."),
             (_, None) => "Lower -Xmx well below the limit, or raise the limit.".to_owned(),
+        };
+        let is_share =
+            |it: &&Setting| matches!(it.flag, Flag::MaxRAMPercentage | Flag::MaxRAMFraction);
+        match self.deciding_setting().filter(is_share) {
+            Some(share) => format!("{fix} Then delete {}.", share.text),
+            None => fix,
         }
     }
 }

@@ -18,6 +18,14 @@ pub const RULES: &[Rule] = &[
         check: Check::Once(percentage_overridden),
     },
     Rule {
+        id: "percentage-as-ratio",
+        severity: Severity::Warning,
+        milder: None,
+        cause: "`MaxRAMPercentage=0.75` is three quarters of one percent, so the heap is tiny.",
+        fix: "Write `75.0`.",
+        check: Check::Once(percentage_as_ratio),
+    },
+    Rule {
         id: "xms-raises-max",
         severity: Severity::Warning,
         milder: None,
@@ -135,6 +143,18 @@ fn percentage_overridden(case: &Case<'_>) -> Option<Hit> {
     Some(Hit::new(dead, message, fix))
 }
 
+fn percentage_as_ratio(case: &Case<'_>) -> Option<Hit> {
+    let max = case.figures.max?;
+    let ratio = case.figures.steps.iter().find_map(|reason| match reason.step.rule {
+        Sizing::MaxPercentage(share) if 0.0 < share && share < 1.0 => Some(share),
+        _ => None,
+    })?;
+    let setting = case.worlds.agreed(|world| world.winner(Flag::MaxRAMPercentage))?;
+    let message = format!("{} means {ratio}% of the memory, so the heap is {max}.", cite(setting));
+    let fix = format!("Write -XX:MaxRAMPercentage={:.1}.", ratio * 100.0);
+    Some(Hit::new(setting, message, fix))
+}
+
 fn xms_raises_max(case: &Case<'_>) -> Option<Hit> {
     let from = from_size(case, Sizing::RaisedToXms)?;
     let minima = [Flag::InitialHeapSize, Flag::MinHeapSize];
@@ -177,7 +197,7 @@ fn small_limit_uses_min_percentage(case: &Case<'_>) -> Option<Hit> {
         case.figures.max?
     );
     let twin = setting.text.replace("DefaultMaxRAM", "MinRAM").replace("MaxRAM", "MinRAM");
-    Some(Hit::new(setting, message, format!("Set {twin} too.")))
+    Some(Hit::new(setting, message, format!("For that share, set {twin} too.")))
 }
 
 fn default_heap_share(case: &Case<'_>) -> Option<Hit> {

@@ -86,6 +86,7 @@ pub enum Effect {
 /// A well-formed heap option in a place that the JVM does not read, and that reached it no other way.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Stray {
+    pub flag: Flag,
     pub text: String,
     pub source: Source,
     pub place: StrayPlace,

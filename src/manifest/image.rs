@@ -31,6 +31,9 @@ impl Product {
 /// What an image that is not in [`PRODUCTS`] is taken to do.
 const CUSTOMARY: Product = plain(&[], &["JAVA_OPTS", "JAVA_OPTIONS", "JAVA_OPTS_APPEND"]);
 
+/// Red Hat's and Paketo's start scripts, which work out a heap unless one is stated.
+const CALCULATING: Product = sizing(&[], CUSTOMARY.variables);
+
 /// Pulsar's image as a bookie. Its other parts often share `BOOKIE_MEM`, and do not read it.
 const BOOKIE: Product = sizing(&["pulsar"], &["PULSAR_MEM", "BOOKIE_MEM"]);
 
@@ -130,7 +133,15 @@ impl<'a> Image<'a> {
                 && variables.exported(name).is_some()
         };
         let by_variable = || PRODUCTS.iter().find(|it| it.variables.iter().any(is_telling));
-        self.known().or_else(by_variable).unwrap_or(&CUSTOMARY)
+        let tunes_calculator =
+            |name: &str| name == "JAVA_MAX_MEM_RATIO" || name.starts_with("BPL_JVM_");
+        let calculates = variables.all_exported().any(|(name, _)| tunes_calculator(name))
+            && !variables.all_exported().any(|(_, value)| value.contains("-Xmx"));
+        self.known().or_else(by_variable).unwrap_or(if calculates {
+            &CALCULATING
+        } else {
+            &CUSTOMARY
+        })
     }
 
     pub fn vm(&self) -> Vm {

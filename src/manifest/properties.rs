@@ -4,7 +4,6 @@ use std::rc::Rc;
 
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::RngSeed;
 use serde_json::json;
 
 use super::{File, quantity};
@@ -46,12 +45,7 @@ fn shown(manifest: String, env_file: &str) -> String {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        cases: 500,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::seeded(500))]
 
     #[test]
     fn no_pod_shows_a_secret(script in jumble(), value in jumble()) {

@@ -24,6 +24,7 @@ mod view;
 mod zgc;
 
 pub use outcome::*;
+pub use selection::names_a_collector;
 
 use crate::jvm::{Collector, Launch, Machine};
 use inputs::Inputs;

@@ -49,7 +49,7 @@ pub enum Refusal {
     /// The initial or minimum heap is above an explicit maximum.
     InitialAboveMax,
     /// The flags that are on.
-    SeveralCollectors(Vec<Flag>),
+    SeveralCollectors(Vec<(Collector, Flag)>),
     /// A well-formed value that makes no heap. `why` completes "the option ...", as in "is too
     /// small for a heap".
     BadValue { flag: Flag, why: &'static str },

@@ -16,20 +16,30 @@ const CHOICES: [(Collector, &[Flag]); 7] = [
     (Collector::Epsilon, &[Flag::UseEpsilonGC]),
 ];
 
+/// Each flag that is switched on, with its collector.
+fn chosen(launch: &Launch) -> Vec<(Collector, Flag)> {
+    let all =
+        CHOICES.iter().flat_map(|&(collector, flags)| flags.iter().map(move |&it| (collector, it)));
+    all.filter(|&(_, flag)| launch.switch(flag) == Some(true)).collect()
+}
+
+pub fn names_a_collector(launch: &Launch) -> bool {
+    !chosen(launch).is_empty()
+}
+
 pub fn collector(launch: &Launch, sight: &Sight) -> Result<Sourced<Collector>, Refusal> {
-    let turned_on = |(collector, flags): (Collector, &[Flag])| {
-        Some((collector, *flags.iter().find(|flag| launch.switch(**flag) == Some(true))?))
+    let chosen = chosen(launch);
+    let Some(&(first, flag)) = chosen.first() else {
+        return Ok(Sourced { value: default(launch, sight)?, source: Source::Default });
     };
-    let chosen: Vec<(Collector, Flag)> = CHOICES.into_iter().filter_map(turned_on).collect();
-    let as_written = |&(_, flag): &_| {
-        if aggressive::implies(launch, flag) { Flag::AggressiveHeap } else { flag }
-    };
-    let (value, flag) = match chosen[..] {
-        [] => return Ok(Sourced { value: default(launch, sight)?, source: Source::Default }),
-        [(Collector::Cms, flag)] => (cms_or_parnew(launch)?, flag),
-        [only] => only,
-        _ => return Err(Refusal::SeveralCollectors(chosen.iter().map(as_written).collect())),
-    };
+    if chosen.iter().any(|&(other, _)| other != first) {
+        let as_written = |(collector, flag)| match aggressive::implies(launch, flag) {
+            true => (collector, Flag::AggressiveHeap),
+            false => (collector, flag),
+        };
+        return Err(Refusal::SeveralCollectors(chosen.into_iter().map(as_written).collect()));
+    }
+    let value = if first == Collector::Cms { cms_or_parnew(launch)? } else { first };
     let source = launch.setting(flag).map_or(Source::Default, |setting| setting.source.clone());
     Ok(Sourced { value, source })
 }

@@ -153,7 +153,7 @@ mod tests {
     const PATH: &str = r"/?((\.\.|\.|dir|link)/){1,4}";
 
     proptest! {
-        #![proptest_config(crate::observe::seeded())]
+        #![proptest_config(crate::seeded(256))]
 
         #[test]
         fn no_path_or_symlink_leaves_the_root(path in PATH, target in PATH, is_absolute: bool) {

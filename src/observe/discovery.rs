@@ -86,7 +86,7 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(crate::observe::seeded())]
+        #![proptest_config(crate::seeded(256))]
 
         #[test]
         fn every_argument_after_java_is_kept_as_it_is(

@@ -18,7 +18,7 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(crate::observe::seeded())]
+        #![proptest_config(crate::seeded(256))]
 
         #[test]
         fn a_label_is_short_and_plain_text_stays(any_text in "(?s).{0,300}", plain in "\\PC{0,128}") {

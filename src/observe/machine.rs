@@ -137,7 +137,7 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(crate::observe::seeded())]
+        #![proptest_config(crate::seeded(256))]
 
         #[test]
         fn only_online_cpus_count(first in 0_u32..8, last: u32, junk in "[0-9,-]{0,20}") {

@@ -73,7 +73,7 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(crate::observe::seeded())]
+        #![proptest_config(crate::seeded(256))]
 
         #[test]
         fn the_library_is_found_among_any_lines(

@@ -151,8 +151,12 @@ impl Watcher {
         let mut done = self.crew.run(due, deadline);
         // Exits first, to free their names; then by age, so that the eldest has the plain name.
         done.sort_by_key(|visit| visit.jvm.as_ref().map(|jvm| (jvm.start_time(), visit.pid)));
+        let mut oom_killed = Vec::new();
         for mut visit in done {
             if let Some(news) = visit.news.take() {
+                if matches!(news, News::Ended { is_oom_kill: true }) {
+                    oom_killed.push(visit.pid);
+                }
                 self.record(visit.pid, news);
             }
             self.visits.insert(visit.pid, Some(visit));
@@ -161,7 +165,12 @@ impl Watcher {
             log::warn!("reading process {pid} is slow or hangs; it is left as it was last seen");
         }
         let subjects = self.jvms.values().map(|(_, subject)| subject.clone()).collect();
-        Poll { subjects, exits: self.roster.exits(), is_node: self.context.options.node }
+        Poll {
+            subjects,
+            exits: self.roster.exits(),
+            oom_killed,
+            is_node: self.context.options.node,
+        }
     }
 
     /// The pids to watch, in order.
@@ -221,10 +230,4 @@ impl Watcher {
             }
         }
     }
-}
-
-#[cfg(test)]
-fn seeded() -> proptest::test_runner::Config {
-    use proptest::test_runner::{Config, RngSeed};
-    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }

@@ -111,7 +111,7 @@ mod tests {
     use crate::units::Bytes;
 
     proptest! {
-        #![proptest_config(crate::observe::seeded())]
+        #![proptest_config(crate::seeded(256))]
 
         #[test]
         fn a_record_gives_its_last_xmx_or_a_gap_and_never_a_secret(

@@ -11,7 +11,7 @@ const GRANT: &str = "the capabilities SYS_PTRACE and DAC_READ_SEARCH";
 
 /// How jvmfit stands to one JVM.
 pub struct Rights {
-    obstacle: String,
+    /// For a read that is refused.
     cure: String,
 }
 
@@ -26,38 +26,33 @@ impl Rights {
         let own_ids = (geteuid().as_raw().into(), getegid().as_raw().into());
         let other_ids = number(status, "Uid:").zip(number(status, "Gid:"));
         let drop_all = "drop the JVM's capabilities (capabilities.drop: [ALL], or --cap-drop=ALL)";
-        match other_ids.filter(|ids| *ids != own_ids) {
-            Some((uid, gid)) => Self {
-                obstacle: format!(
-                    "the JVM runs as {uid}:{gid} and jvmfit as {}:{}",
-                    own_ids.0, own_ids.1
-                ),
-                cure: format!(
-                    "Run jvmfit as uid {uid} and gid {gid} (runAsUser and runAsGroup, or \
-                     --user={uid}:{gid}){}, or give it {GRANT}.",
-                    if holds_more { format!(" and {drop_all}") } else { String::new() }
-                ),
-            },
-            None if holds_more => Self {
-                obstacle: "the JVM holds a capability that jvmfit lacks".to_owned(),
-                cure: format!("Give jvmfit the capability SYS_PTRACE, or {drop_all}."),
-            },
-            None => Self {
-                obstacle: "permission is denied, although jvmfit runs as the JVM's user".to_owned(),
-                cure: format!(
-                    "Give jvmfit the JVM's AppArmor or SELinux profile; or, if the launcher is \
-                     set-id or has file capabilities, {GRANT}."
-                ),
-            },
-        }
+        let cure = match other_ids.filter(|ids| *ids != own_ids) {
+            Some((uid, gid)) => format!(
+                "jvmfit runs as {}:{}. Run it as the JVM's uid {uid} and gid {gid} (runAsUser and \
+                 runAsGroup, or --user={uid}:{gid}){}, or give it {GRANT}.",
+                own_ids.0,
+                own_ids.1,
+                if holds_more { format!(" and {drop_all}") } else { String::new() }
+            ),
+            None if holds_more => format!(
+                "The JVM holds a capability that jvmfit lacks. Give jvmfit the capability \
+                 SYS_PTRACE, or {drop_all}."
+            ),
+            None => format!(
+                "jvmfit already runs as the JVM's user. Give it the JVM's AppArmor or SELinux \
+                 profile; or, if the launcher is set-id or has file capabilities, {GRANT}."
+            ),
+        };
+        Self { cure }
     }
 
     /// Why `what` cannot be read. `cure` is for an error that is not about rights.
     pub fn explain(&self, what: &str, error: &io::Error, cure: &str) -> Failure {
-        let (why, cure) = match error.kind() {
-            io::ErrorKind::PermissionDenied => (self.obstacle.clone(), self.cure.as_str()),
-            _ => (error.to_string(), cure),
-        };
-        Failure::new(format!("{what} cannot be read: {why}."), cure)
+        match error.kind() {
+            io::ErrorKind::PermissionDenied => {
+                Failure::new(format!("{what} is closed to jvmfit."), &self.cure)
+            }
+            _ => Failure::new(format!("{what} cannot be read: {error}."), cure),
+        }
     }
 }

@@ -58,7 +58,7 @@ impl Start {
         };
         self.inputs.push(Input { name: Input::VERSION, failure: Some(failure) });
         self.assumptions.push(match setting {
-            Some(jdk) => format!("The JVM is HotSpot {jdk}, as the jdk setting says."),
+            Some(jdk) => format!("The JVM is taken for HotSpot {jdk}, by the jdk setting."),
             None => "The JVM is a recent update of a long-term release of HotSpot.".to_owned(),
         });
         setting.map_or_else(|| Jdk::long_term_releases().to_vec(), |jdk| vec![jdk])

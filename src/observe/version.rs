@@ -75,7 +75,7 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(crate::observe::seeded())]
+        #![proptest_config(crate::seeded(256))]
 
         #[test]
         fn a_banner_is_found_across_two_chunks(

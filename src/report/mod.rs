@@ -51,6 +51,7 @@ impl Report {
 pub struct Snapshot {
     pub reports: Vec<Report>,
     pub exits: Vec<Exits>,
+    pub oom_killed: Vec<i32>,
     /// Whether it covers a whole node, where no JVM at all is normal.
     pub is_node: bool,
     pub taken_at: SystemTime,
@@ -71,6 +72,7 @@ impl Snapshot {
         Self {
             reports,
             exits: poll.exits,
+            oom_killed: poll.oom_killed,
             is_node: poll.is_node,
             taken_at: SystemTime::now(),
             poll_duration,

@@ -9,6 +9,12 @@ use crate::facts::{Failure, Origin, Process};
 use crate::findings::Severity;
 use crate::present::printable;
 use crate::report::{Report, Snapshot};
+use crate::units::{Bytes, MIB};
+
+/// The findings whose fix is a size that rests on what the JVM holds beside its heap.
+const SIZING: [&str; 2] = ["heap-exceeds-limit", "no-headroom"];
+/// That fix is told again once the JVM has outgrown it by this much, and by a tenth.
+const GROWTH: u64 = 16 * MIB;
 
 #[derive(Default)]
 pub struct Journal {
@@ -22,6 +28,9 @@ struct Jvm {
     seen_in: u64,
     /// The problems told so far, and whether their end is yet to be told.
     told: HashMap<Problem, bool>,
+    /// The sizing fix of the last poll, and what was needed beside the heap when one was last told.
+    fix: Option<String>,
+    told_need: Option<Bytes>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -37,7 +46,8 @@ impl Journal {
         if self.polls == 1 && snapshot.reports.is_empty() {
             info!(
                 "no JVM in sight yet; a sidecar sees one only in a shared PID namespace \
-                 (shareProcessNamespace: true, or docker run --pid=container:NAME)"
+                 (shareProcessNamespace: true, or docker run --pid=container:NAME), and with \
+                 jvmfit's own --pid only if that process is one"
             );
         }
         let live = snapshot.reports.iter().filter_map(|report| match &report.subject.origin {
@@ -52,14 +62,16 @@ impl Journal {
             }
         }
         for (_, jvm) in self.jvms.extract_if(|_, jvm| jvm.seen_in != self.polls) {
-            tell(Level::Info, &jvm.process, "has ended");
+            jvm.tell_end(snapshot.oom_killed.contains(&jvm.process.pid));
         }
         for (process, report) in live {
             let jvm = self.jvms.entry(process.pid).or_insert_with(|| {
                 tell(Level::Info, process, &format!("found{}", summary_of(report)));
-                Jvm { process: process.clone(), seen_in: self.polls, told: HashMap::new() }
+                let (process, told) = (process.clone(), HashMap::new());
+                Jvm { process, seen_in: self.polls, told, fix: None, told_need: None }
             });
             jvm.record(report);
+            jvm.revise_fix(report);
         }
     }
 }
@@ -74,7 +86,7 @@ impl Jvm {
                 tell(
                     Level::Warn,
                     &self.process,
-                    &format!("cannot read {}: {why} {cure}", input.name),
+                    &format!("source {} is down: {why} {cure}", input.name),
                 );
             }
             problems.push(problem);
@@ -98,13 +110,35 @@ impl Jvm {
         }
     }
 
+    /// A JVM is often found as it starts, before it has loaded anything.
+    fn revise_fix(&mut self, report: &Report) {
+        let finding = report.findings.iter().find(|finding| SIZING.contains(&finding.id));
+        self.fix = finding.map(|finding| finding.fix.clone());
+        let Some((fix, footprint)) = self.fix.as_ref().zip(report.footprint) else { return };
+        let need = footprint.projected.saturating_sub(footprint.max_heap);
+        let told = *self.told_need.get_or_insert(need);
+        if need.saturating_sub(told).0 > GROWTH.max(told.0 / 10) {
+            self.told_need = Some(need);
+            tell(Level::Warn, &self.process, &format!("now needs {need} beside its heap. {fix}"));
+        }
+    }
+
+    fn tell_end(&self, is_oom_kill: bool) {
+        if !is_oom_kill {
+            return tell(Level::Info, &self.process, "has ended");
+        }
+        let fix = self.fix.as_deref().unwrap_or_default();
+        let news = format!("has ended: the kernel killed it for lack of memory. {fix}");
+        tell(Level::Error, &self.process, news.trim_end());
+    }
+
     fn tell_what_ended(&mut self, remaining: &[Problem]) {
         for (problem, is_open) in &mut self.told {
             if *is_open && !remaining.contains(problem) {
                 *is_open = false;
                 let news = match problem {
                     Problem::Finding { id, severity } => format!("the {severity} {id} is over"),
-                    Problem::Unreadable { source } => format!("can read {source} now"),
+                    Problem::Unreadable { source } => format!("source {source} is up"),
                 };
                 tell(Level::Info, &self.process, &news);
             }

@@ -30,15 +30,16 @@ const FOR_BUILD_TOOLS: [&str; 4] = ["MAVEN_OPTS", "GRADLE_OPTS", "ANT_OPTS", "SB
 
 pub fn find(launch: &Launch, invocation: &Invocation, application: &[Item]) -> Vec<Stray> {
     let after_main = application.iter().filter_map(|item| {
-        let text = unapplied(launch, item.word()?)?;
-        Some(Stray { text, source: item.source.clone(), place: StrayPlace::AfterMain })
+        let (flag, text) = unapplied(launch, item.word()?)?;
+        Some(Stray { flag, text, source: item.source.clone(), place: StrayPlace::AfterMain })
     });
     // What could not be read may be the very script or file that passes a variable on.
     let variables = invocation.env.iter().filter(|_| launch.gaps.is_empty());
     let in_variables =
         variables.filter(|(name, _)| is_meant_for(launch, name)).flat_map(|(name, value)| {
             let words = value.split_ascii_whitespace().map(|word| word.trim_matches(['"', '\'']));
-            words.filter_map(|word| unapplied(launch, word)).map(|text| Stray {
+            words.filter_map(|word| unapplied(launch, word)).map(|(flag, text)| Stray {
+                flag,
                 text,
                 source: Source::Environment { variable: name.as_str().into() },
                 place: StrayPlace::Variable(name.clone()),
@@ -59,13 +60,13 @@ fn is_meant_for(launch: &Launch, variable: &str) -> bool {
     FOR_THIS_JVM.contains(&variable) || variable.ends_with("_OPTS") && is_of_product()
 }
 
-/// The text of `word`, if it is a heap option that the JVM did not get as well.
-fn unapplied(launch: &Launch, word: &str) -> Option<String> {
+/// The flag and the text of `word`, if it is a heap option that the JVM did not get as well.
+fn unapplied(launch: &Launch, word: &str) -> Option<(Flag, String)> {
     let Verdict::Sets { flags, value, text } = verdict::of(word, LENIENT_JDK, true) else {
         return None;
     };
     let flag = flags.into_iter().find(|flag| Flag::HEAP.contains(flag))?;
     let has_arrived = launch.settings.iter().any(|it| it.flag == flag && it.value == value)
         || launch.defects.iter().any(|defect| defect.text.contains(&text));
-    (!has_arrived).then_some(text)
+    (!has_arrived).then_some((flag, text))
 }

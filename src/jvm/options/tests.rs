@@ -2,7 +2,6 @@
 
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::RngSeed;
 
 use super::*;
 use crate::units::{Bytes, MIB};
@@ -137,12 +136,7 @@ fn everywhere(feature: u16, words: &[String], application: &[String]) -> Launch 
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 2000,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::seeded(2000))]
 
     #[test]
     fn any_words_give_a_launch_of_bounded_text(

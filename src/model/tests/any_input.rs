@@ -2,7 +2,6 @@
 
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::{Config, RngSeed};
 
 use crate::jvm::{Cgroup, CgroupLayout, Invocation, Jdk, Launch, Machine};
 use crate::model::start;
@@ -77,12 +76,7 @@ prop_compose! {
 }
 
 proptest! {
-    #![proptest_config(Config {
-        cases: 4000,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Config::default()
-    })]
+    #![proptest_config(crate::seeded(4000))]
 
     #[test]
     fn gives_a_refusal_or_a_consistent_heap(launch in launch(), machine in machine()) {

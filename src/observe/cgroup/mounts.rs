@@ -127,7 +127,7 @@ mod tests {
     const PATH: &str = r"(\.\./){0,3}([ab ]/){0,3}";
 
     proptest! {
-        #![proptest_config(crate::observe::seeded())]
+        #![proptest_config(crate::seeded(256))]
 
         #[test]
         fn a_route_leads_only_downwards(root in PATH, path in PATH, junk in "[ -~\n]{0,99}") {

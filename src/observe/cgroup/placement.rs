@@ -38,7 +38,7 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(crate::observe::seeded())]
+        #![proptest_config(crate::seeded(256))]
 
         #[test]
         fn the_innermost_container_is_named(outer in "(/.{0,80}){0,4}", id in "[0-9a-f]{64}") {

@@ -116,8 +116,9 @@ fn explain_absence(launch: &Launch) -> Failure {
             format!("Delete {} if you want the heap confirmed.", switch.text),
         ),
         None => Failure::new(
-            "The JVM made no hsperfdata file: its /tmp is read-only, or its uid has no passwd entry.",
-            "Mount an emptyDir or a tmpfs at the JVM's /tmp, and add its uid to its /etc/passwd.",
+            "The JVM made no hsperfdata file: its /tmp is read-only or shared with another JVM of \
+             the same pid, or its uid has no passwd entry.",
+            "Mount an emptyDir or a tmpfs of its own at the JVM's /tmp, and add its uid to its /etc/passwd.",
         ),
     }
 }

@@ -73,6 +73,8 @@ fn what_a_start_script_decides_is_unknown() {
         ("tomcat", ("CATALINA_OPTS", "-Xmx${HEAP}"), "start script"),
         ("shop:1", ("JVM_OPTS", "-Xmx2g -XX:+UseCGroupMemoryLimitForHeap"), "JVM_OPTS"),
         ("graylog", ("GRAYLOG_SERVER_JAVA_OPTS", "-Xmx2g"), "GRAYLOG_SERVER_JAVA_OPTS"),
+        ("ubi9/openjdk-17", ("JAVA_MAX_MEM_RATIO", "95"), "start script"),
+        ("shop:1-jre21", ("BPL_JVM_THREAD_COUNT", "50"), "start script"),
         ("open-liberty", ("JAVA_TOOL_OPTIONS", "-Xss1m"), "OpenJ9"),
     ];
     for (name, variable, cause) in cases {

@@ -111,6 +111,19 @@ fn with_smaps_off_the_estimate_is_raised_to_what_cannot_be_heap() {
 }
 
 #[test]
+fn the_log_revises_its_fix_as_the_jvm_grows() {
+    let Some(mut pod) = Pod::start(JDK_17, 512, "-Xmx1g", "100%") else { return };
+    pod.after("heap 1");
+    assert!(!pod.exporter.log().contains("now needs"));
+    let heap = mib(&pod.after("buffers 100"), "advised_max_heap_bytes");
+    eventually("a fix for the grown JVM", || {
+        let log = pod.exporter.log();
+        let told: i64 = log.rsplit_once("Set -Xmx")?.1.split_once('m')?.0.parse().ok()?;
+        (told <= heap + 24).then_some(())
+    });
+}
+
+#[test]
 fn several_jvms_one_limit_counts_what_they_need_beside_their_heaps() {
     let id = "several-jvms-one-limit";
     let Some(mut pod) = Pod::start(JDK_21, 512, "-Xmx192m", "100%") else { return };

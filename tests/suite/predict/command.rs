@@ -42,7 +42,10 @@ fn its_own_environment_is_not_the_jvms() {
 
 #[test]
 fn a_pasted_launcher_is_not_the_main_class() {
-    assert_eq!(predict("-- /usr/bin/java -Xmx1g -jar app.jar").0["heap"]["max_bytes"], GIB);
+    for line in ["/usr/bin/java -Xmx1g", "exec java -Xmx1g", "env JAVA_TOOL_OPTIONS=-Xmx1g java"] {
+        let report = predict(&format!("-- {line} -jar app.jar"));
+        assert_eq!(report.0["heap"]["max_bytes"], GIB, "{line}");
+    }
 }
 
 #[test]

@@ -29,7 +29,26 @@ fn heap_exceeds_limit() {
 #[test]
 fn a_raised_limit_comes_with_a_fixed_heap_where_the_heap_would_follow_it() {
     let all = "--jdk 17 --memory 1Gi -- -XX:MaxRAMPercentage=100";
-    fires("no-headroom", "warning", all, &["Mi with -Xmx1g"]);
+    fires("no-headroom", "warning", all, &["Mi with -Xmx1g", "delete -XX:MaxRAMPercentage=100"]);
+}
+
+#[test]
+fn an_estimate_names_the_direct_memory_that_it_counts() {
+    let cap = "-XX:MaxDirectMemorySize=4g";
+    fires("no-headroom", "warning", &format!("--memory 2Gi -- -Xmx1g {cap}"), &[cap]);
+}
+
+#[test]
+fn a_limit_of_a_few_bytes_has_lost_its_unit() {
+    fires("heap-exceeds-limit", "error", "--memory 1024 -- -Xmx512m", &["without a unit"]);
+}
+
+#[test]
+fn percentage_as_ratio() {
+    let (id, start) = ("percentage-as-ratio", "--memory 2Gi -- -XX:MaxRAMPercentage");
+    fires(id, "warning", &format!("{start}=0.75"), &["0.75%", "Write -XX:MaxRAMPercentage=75.0"]);
+    misses(id, &format!("{start}=1.0"));
+    misses(id, &format!("{start}=0.75 -Xmx1g"));
 }
 
 #[test]
@@ -112,7 +131,8 @@ fn option_after_main() {
 #[test]
 fn env_not_read() {
     let id = "env-not-read";
-    fires(id, "warning", "--env JAVA_OPTS=-Xmx1g --", &["JAVA_TOOL_OPTIONS=-Xmx1g"]);
+    fires(id, "warning", "--env JAVA_OPTS=-Xmx1g --", &["Add -Xmx1g to JAVA_TOOL_OPTIONS"]);
+    fires(id, "warning", "--env JAVA_OPTS=-Xmx1g -- -Xmx2g", &["-Xmx1g in place of -Xmx2g"]);
     misses(id, "--env JAVA_OPTS=-Xmx1g -- -Xmx1g");
     fires(id, "warning", "--jdk 8 --env JDK_JAVA_OPTIONS=-Xmx1g --", &["JDK_JAVA_OPTIONS"]);
     misses(id, "--jdk 11 --env JDK_JAVA_OPTIONS=-Xmx1g --");

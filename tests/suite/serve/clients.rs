@@ -60,7 +60,7 @@ fn a_crowd_leaves_the_poller_its_descriptors() {
     let before = exporter.scrape().value(read_at, &[]);
     let scrape = exporter.scrape_when("a new poll", |scrape| scrape.value(read_at, &[]) > before);
     assert_eq!(scrape.bytes("heap_observed_max_bytes"), 64 << 20);
-    assert!(!exporter.log().contains("cannot read"), "{}", exporter.log());
+    assert!(!exporter.log().contains("is down"), "{}", exporter.log());
 }
 
 #[test]

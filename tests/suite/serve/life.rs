@@ -75,7 +75,7 @@ fn the_log_tells_once_of_a_jvm_its_problems_and_its_end() {
     assert_eq!(exporter.scrape().value("jvms", &[]), Some(0.0));
 
     writeln!(app.0.stdin.as_ref().unwrap(), "go").unwrap();
-    eventually("the perf counters", || exporter.log().contains("read perfdata").then_some(()));
+    eventually("the perf counters", || exporter.log().contains("source perfdata").then_some(()));
     exporter.scrape_when("the finding", |scrape| scrape.has_finding("option-after-main"));
     wait_for_polls(&exporter, 3);
     app.0.kill().unwrap();
@@ -83,7 +83,7 @@ fn the_log_tells_once_of_a_jvm_its_problems_and_its_end() {
     wait_for_polls(&exporter, 3);
 
     let (log, jvm) = (exporter.log(), format!("orders (pid {}): ", app.pid()));
-    for news in ["found", "cannot read perfdata", "option-after-main: ", "has ended"] {
+    for news in ["found", "source perfdata is down", "option-after-main: ", "has ended"] {
         assert_eq!(log.matches(&format!("{jvm}{news}")).count(), 1, "{news} in\n{log}");
     }
     assert!(!log.contains("perfdata-unavailable"), "a mere info in\n{log}");
