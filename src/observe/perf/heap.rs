@@ -2,7 +2,7 @@
 
 use super::counters::Counters;
 use crate::facts::{ObservedHeap, ObservedPool};
-use crate::jvm::{Collector, Flag, Launch, Value};
+use crate::jvm::{Collector, Flag, Launch, Value, quirks};
 use crate::units::{Bytes, KIB};
 
 /// The counters that [`observe`] goes by.
@@ -114,10 +114,14 @@ fn parallel(counters: &Counters<'_>, launch: &Launch) -> Option<ObservedHeap> {
     let estimate = heap_max.saturating_sub(if is_adaptive { to.max } else { to.committed });
     let capacity = old.committed.saturating_add(eden.committed).saturating_add(from.committed);
     let eden_max = young_max.saturating_sub(from.committed).saturating_sub(to.committed);
+    let (max, reported_max) = match quirks::PARALLEL_OLD_GROWS.applies_to(launch.jdk) {
+        true => (old.max, old.max),
+        false => (heap_max, estimate.max(capacity).min(heap_max)),
+    };
     Some(ObservedHeap {
         collector: Collector::Parallel,
-        max: heap_max,
-        reported_max: estimate.max(capacity).min(heap_max),
+        max,
+        reported_max,
         pools: vec![
             Space { max: eden_max, ..eden }.pool("PS Eden Space"),
             Space { max: from.committed, ..from }.pool("PS Survivor Space"),

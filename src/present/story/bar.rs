@@ -58,7 +58,13 @@ fn generations(figures: &Figures) -> Option<Vec<(Part, Bytes)>> {
     let (Collector::Serial | Collector::Parallel | Collector::Cms) = figures.collector? else {
         return None;
     };
-    let old = figures.pools.iter().find(|pool| pool.is_old)?.max?;
+    // An old generation that may take the whole heap has no fixed part of it.
+    let old = figures
+        .pools
+        .iter()
+        .find(|pool| pool.is_old)?
+        .max
+        .filter(|&old| Some(old) < figures.max)?;
     let gap = figures.survivor_gap()?;
     // Parallel gives a survivor's present size as its max, but leaves its largest out of the heap's.
     let survivor = figures.pools.iter().find(|pool| pool.name.contains("Survivor"))?.max?.max(gap);
