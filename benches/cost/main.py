@@ -40,13 +40,17 @@ def sidecar() -> None:
         }
         running = [stack.enter_context(exporter) for exporter in exporters.values()]
         cpu_ms_a_round(running, WARM_UP_ROUNDS)
-        table("One JVM", "CPU ms a round", "Peak resident MiB")
-        for name, exporter, cpu in zip(exporters, running, cpu_ms_a_round(running, ROUNDS)):
-            row(name, cpu, exporter.mib("VmHWM"))
+        steady = cpu_ms_a_round(running, ROUNDS)
+        with container("echo ready; while :; do sleep 1; done", "16m"):
+            forking = cpu_ms_a_round(running, ROUNDS)
+        table("One JVM", "CPU ms a round", "While the pod forks", "Peak resident MiB")
+        for name, exporter, *cpu in zip(exporters, running, steady, forking):
+            row(name, *cpu, exporter.mib("VmHWM"))
         expect_jvms(exporters["jvmfit"], 1)
         for command in ["jstat -gc {}", "jcmd {} VM.flags"]:
             runs = [jdk_tool(jvm, command.format(jvm.pid)) for _ in range(5)]
-            row(f"`{command.format('PID')}`", *map(median, zip(*runs)))
+            cpu_ms, peak = map(median, zip(*runs))
+            row(f"`{command.format('PID')}`", cpu_ms, "", peak)
 
 
 def node() -> None:

@@ -5,6 +5,7 @@ mod crew;
 mod dir;
 mod discovery;
 mod label;
+mod lull;
 mod machine;
 mod maps;
 mod memory;
@@ -29,6 +30,7 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use self::crew::{Crew, Job};
 use self::dir::Dir;
 use self::discovery::Stranger;
+use self::lull::Lull;
 use self::memory::SmapsBudget;
 use self::oom::Sentry;
 use self::roster::{Roster, Seat};
@@ -77,7 +79,9 @@ pub struct Watcher {
     /// The latest that is known of each JVM.
     jvms: BTreeMap<i32, (Seat, Subject)>,
     roster: Roster,
-    polls: usize,
+    /// `None` where `procfs` shows another PID namespace than ours.
+    lull: Option<Lull>,
+    searches: usize,
 }
 
 /// What the visits share.
@@ -93,6 +97,7 @@ struct Visit {
     context: Arc<Context>,
     pid: i32,
     runs: u32,
+    is_lull: bool,
     stranger: Stranger,
     jvm: Option<Box<Watched>>,
     news: Option<News>,
@@ -111,7 +116,7 @@ impl Job for Visit {
             self.jvm = found.and_then(|found| Watched::new(found, &self.context)).map(Box::new);
         }
         let Some(mut jvm) = self.jvm.take() else { return };
-        self.news = Some(match jvm.poll(&self.context) {
+        self.news = Some(match jvm.poll(&self.context, self.is_lull) {
             Some(subject) => {
                 self.jvm = Some(jvm);
                 News::Seen(Box::new(subject))
@@ -129,7 +134,9 @@ impl Watcher {
         let failed = |source| WatchError { path: options.procfs.clone(), source };
         let procfs = Dir::new(&options.procfs).map_err(failed)?;
         drop(procfs.names().map_err(failed)?);
-        let sentry = Sentry::start(&procfs).map_err(failed)?;
+        let own_pid = std::process::id().to_string();
+        let has_own_pids = procfs.link("self").is_ok_and(|pid| pid.as_os_str() == &*own_pid);
+        let sentry = Sentry::start(has_own_pids).map_err(failed)?;
         let smaps_budget = SmapsBudget::new(options.smaps_budget);
         Ok(Self {
             context: Arc::new(Context { options, procfs, sentry, smaps_budget }),
@@ -137,16 +144,19 @@ impl Watcher {
             visits: HashMap::new(),
             jvms: BTreeMap::new(),
             roster: Roster::default(),
-            polls: 0,
+            lull: has_own_pids.then(Lull::default),
+            searches: 0,
         })
     }
 
     /// Blocks for about `deadline` at most. A JVM whose read hangs keeps its last values.
     pub fn poll(&mut self, deadline: Duration) -> Poll {
-        if let Ok(pids) = self.list() {
+        let turns = self.turns();
+        let is_lull = self.lull.as_mut().is_some_and(|it| it.holds(&self.context.procfs, turns));
+        if !is_lull && let Ok(pids) = self.list() {
             self.admit(&pids);
         }
-        let due = self.take_due();
+        let due = self.take_due(is_lull);
         let sent: Vec<i32> = due.iter().map(|visit| visit.pid).collect();
         let mut done = self.crew.run(due, deadline);
         // Exits first, to free their names; then by age, so that the eldest has the plain name.
@@ -192,20 +202,35 @@ impl Watcher {
         for &pid in pids {
             self.visits.entry(pid).or_insert_with(|| {
                 let (context, stranger) = (Arc::clone(&self.context), Stranger::default());
-                Some(Visit { context, pid, runs: 0, stranger, jvm: None, news: None })
+                Some(Visit {
+                    context,
+                    pid,
+                    runs: 0,
+                    is_lull: false,
+                    stranger,
+                    jvm: None,
+                    news: None,
+                })
             });
         }
     }
 
-    /// The JVMs; then the young processes, which may be about to become one, and the strangers
-    /// whose turn it is.
-    fn take_due(&mut self) -> Vec<Visit> {
-        self.polls += 1;
-        let turns = self.visits.len().div_ceil(STRANGERS_PER_POLL).clamp(1, MAX_TURNS);
-        let has_room = self.jvms.len() < MAX_JVMS;
+    /// How many polls it takes to look at every stranger.
+    fn turns(&self) -> usize {
+        self.visits.len().div_ceil(STRANGERS_PER_POLL).clamp(1, MAX_TURNS)
+    }
+
+    /// The JVMs. Outside a lull, then the young processes, which may be about to become one, and the
+    /// strangers whose turn it is.
+    fn take_due(&mut self, is_lull: bool) -> Vec<Visit> {
+        let is_search = !is_lull && self.jvms.len() < MAX_JVMS;
+        self.searches += usize::from(is_search);
+        let turns = self.turns();
         let is_due = |visit: &mut Visit| {
-            let has_turn = (visit.pid.unsigned_abs() as usize + self.polls).is_multiple_of(turns);
-            visit.jvm.is_some() || (has_room && (visit.runs < 3 || has_turn))
+            visit.is_lull = is_lull;
+            let has_turn =
+                (visit.pid.unsigned_abs() as usize + self.searches).is_multiple_of(turns);
+            visit.jvm.is_some() || (is_search && (visit.runs < 3 || has_turn))
         };
         let mut due: Vec<Visit> =
             self.visits.values_mut().filter_map(|visit| visit.take_if(is_due)).collect();

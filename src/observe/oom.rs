@@ -17,7 +17,7 @@ use rustix::process::{Pid, PidfdFlags, pidfd_open};
 
 use super::cgroup::Lineage;
 use super::crew::lock;
-use super::dir::{Dir, number};
+use super::dir::number;
 use super::process::Process;
 use crate::jvm::CgroupVersion;
 
@@ -54,12 +54,11 @@ pub struct Vigil {
 }
 
 impl Sentry {
-    pub fn start(procfs: &Dir) -> io::Result<Arc<Self>> {
-        let own_pid = std::process::id().to_string();
+    pub fn start(has_own_pids: bool) -> io::Result<Arc<Self>> {
         let sentry = Arc::new(Self {
             epoll: epoll::create(CreateFlags::CLOEXEC)?,
             vigils: Mutex::default(),
-            has_own_pids: procfs.link("self").is_ok_and(|pid| pid.as_os_str() == &*own_pid),
+            has_own_pids,
         });
         let waiter = Arc::clone(&sentry);
         std::thread::Builder::new().name("exits".to_owned()).spawn(move || waiter.wait())?;

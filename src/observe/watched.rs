@@ -103,10 +103,10 @@ impl Watched {
         self.vigil.as_deref().is_some_and(Vigil::was_oom_killed)
     }
 
-    /// `None` once the JVM has ended.
-    pub fn poll(&mut self, context: &Context) -> Option<Subject> {
+    /// `None` once the JVM has ended. In a lull, a move to another cgroup is not looked for.
+    pub fn poll(&mut self, context: &Context, is_lull: bool) -> Option<Subject> {
         self.polls += 1;
-        self.reopen(context);
+        self.reopen(context, is_lull);
         if let Some(vigil) = &self.vigil {
             context.sentry.renew(vigil);
         }
@@ -116,7 +116,7 @@ impl Watched {
     }
 
     /// Follows the JVM to another cgroup, and now and then tries again what did not open.
-    fn reopen(&mut self, context: &Context) {
+    fn reopen(&mut self, context: &Context, is_lull: bool) {
         let is_retry =
             self.polls > 1 && (self.polls.is_power_of_two() || self.polls.is_multiple_of(64));
         if self.perf.is_err()
@@ -128,6 +128,9 @@ impl Watched {
         if self.identity.vendor.is_none() && self.polls.is_power_of_two() {
             let record = self.perf.as_ref().ok().and_then(|perf| perf.record().ok());
             self.identity.vendor = record.and_then(|record| Some(bounded(&record.vendor?)));
+        }
+        if is_lull && self.cgroup.is_ok() {
+            return;
         }
         let Ok(membership) = self.process.dir.text("cgroup") else { return };
         let is_due = membership != self.membership || (self.cgroup.is_err() && is_retry);

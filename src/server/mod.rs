@@ -56,11 +56,10 @@ async fn serve(
     let listener = connections::listen(addresses)?;
     announce(&listener, interval)?;
     // Until the first poll is done, clients wait in the kernel's queue.
-    let latest = poller::start(watcher, interval).await?;
-    let mut polls = latest.clone();
+    let (latest, ended) = poller::start(watcher, interval).await?;
     tokio::select! {
         never = connections::serve(listener, latest) => match never {},
-        () = async { while polls.changed().await.is_ok() {} } => Err(ServeError::PollerEnded),
+        _ = ended => Err(ServeError::PollerEnded),
     }
 }
 

@@ -1,5 +1,6 @@
 //! Polls on a thread of its own, so that no read can hold back a scrape.
 
+use std::convert::Infallible;
 use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -15,13 +16,20 @@ use crate::report::Snapshot;
 /// How long a poll waits for a JVM whose files do not answer.
 const DEADLINE: Duration = Duration::from_secs(3);
 
-/// The last poll. The channel closes only if the poller panics.
+/// The last poll.
 pub type Latest = watch::Receiver<Arc<Site>>;
+/// Resolves only if the poller panics. To wait on `Latest` for that would cost a wake-up a poll.
+pub type Ended = oneshot::Receiver<Infallible>;
 
 /// Returns once the first poll is done.
-pub async fn start(mut watcher: Watcher, interval: Duration) -> Result<Latest, ServeError> {
+pub async fn start(
+    mut watcher: Watcher,
+    interval: Duration,
+) -> Result<(Latest, Ended), ServeError> {
     let (started, latest) = oneshot::channel();
+    let (alive, ended) = oneshot::channel();
     thread::Builder::new().name("poller".into()).spawn(move || {
+        let _alive = alive;
         let mut journal = Journal::default();
         let mut poll = || {
             let began = Instant::now();
@@ -39,5 +47,5 @@ pub async fn start(mut watcher: Watcher, interval: Duration) -> Result<Latest, S
             sender.send_replace(site);
         }
     })?;
-    latest.await.map_err(|_| ServeError::PollerEnded)
+    Ok((latest.await.map_err(|_| ServeError::PollerEnded)?, ended))
 }

@@ -45,3 +45,19 @@ fn a_limit_resized_in_place_is_followed_and_the_heap_is_not() {
     assert_eq!(scrape.bytes("heap_expected_max_bytes"), heap);
     assert!(scrape.has_finding("limit-changed") && scrape.has_finding("heap-exceeds-limit"));
 }
+
+#[test]
+fn a_jvm_that_ends_a_lull_is_found_by_the_next_poll() {
+    let (Some(docker), Some(jdk)) = (Docker::available(), Jdk::installed(JDK_17)) else { return };
+    let (app, mut run) = docker.container("--user=1000 --interactive --network=none");
+    run.arg(format!("--volume={}:/jdk:ro", jdk.home.display()))
+        .arg(format!("--volume={}:/classes:ro", jdk.classes.display()));
+    let script = "echo ready; read go; exec /jdk/bin/java -cp /classes Witness";
+    let mut jvm = Jvm::start(run.args([BASE_IMAGE, "sh", "-c", script]));
+    let (_sidecar, exporter) = docker.sidecar(&app, "--user=1000");
+    for _ in 0..4 {
+        assert!(!exporter.next_poll().has("Witness"));
+    }
+    assert_eq!(jvm.ask("go"), "ready");
+    assert!(exporter.next_poll().has("Witness"));
+}
