@@ -20,10 +20,10 @@ def copy_proc(target: Path, jvms: set[int], copies: int) -> None:
         files = files_of(pid, pid in jvms)
         for copy in range(copies):
             new_pid = pid + copy * PIDS_A_COPY
-            for name, content in files.items():
-                path = target / str(new_pid) / name
+            for file, content in files.items():
+                path = target / str(new_pid) / file
                 path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(renumbered(name, content, new_pid))
+                path.write_bytes(renumbered(file, content, new_pid))
 
 
 def files_of(pid: int, is_jvm: bool) -> dict[Path, bytes]:

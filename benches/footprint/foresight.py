@@ -87,10 +87,9 @@ class Result:
 
 
 def play(scenario: Scenario) -> Result:
-    def restart(**change: int) -> Trial | None:
-        if not all(change.values()):
-            return None
-        return try_out(replace(scenario, **change), scenario.beside_heap() + ["heap 0"])
+    def restart(heap: int = scenario.heap, limit: int = scenario.limit) -> Trial | None:
+        changed = replace(scenario, heap=heap, limit=limit)
+        return try_out(changed, scenario.beside_heap() + ["heap 0"]) if heap and limit else None
 
     first = try_out(scenario, scenario.beside_heap() + [f"heap {scenario.heap // 10}"], True)
     return Result(
