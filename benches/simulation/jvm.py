@@ -10,6 +10,9 @@ from lives import DAY, HOUR, MINUTE, Life, habit, leak, traffic
 COLLECTOR_NUMBERS = {"Serial": 0, "Parallel": 1, "G1": 3}
 YOUNG, OLD, FULL = range(3)
 METASPACE, THREADS = 50, 60
+JDKS = {17: "17.0.18", 21: "21.0.10", 25: "25.0.2"}
+# A full collection expands the old generation to this multiple of what is alive.
+OLD_OVER_ALIVE = {"Serial": 1 / 0.6, "Parallel": 1.2}
 
 
 class Heap:
@@ -19,17 +22,20 @@ class Heap:
         self.life = life
         self.old_committed = life.old_max if life.has_fixed_heap else life.old_max / 16
         self.eden = self.survivor = self.old = self.overflow = self.resident = self.most_old = self.most_young = 0.0
-        self.eden_size = life.heap / 60
         # What was alive at the last young collection, and the garbage that the next one will promote.
         self.alive = self.garbage = 0.0
         self.counts, self.pauses, self.latest = [0, 0, 0], [0.0, 0.0, 0.0], YOUNG
         # G1 marks from this size. Its mixed collections leave this much garbage, and take some young ones.
         self.ihop, self.waste = life.heap * dice.uniform(0.45, 0.75), life.heap * dice.uniform(0, 0.05)
         self.to_free, self.mixed_left = 0.0, 0
-        # Parallel shrinks eden as the old generation fills.
-        eden_share = dice.uniform(0.05, 1 / 3) if life.collector == "Parallel" else 0.8
-        self.eden_max = life.heap / 3 * eden_share
-        self.capacity = life.heap * 0.99 if life.collector == "G1" else life.old_max + self.eden_max * 0.98
+        if life.collector == "G1":
+            self.eden_size, self.capacity = life.heap / 60, life.heap * 0.99
+        elif life.collector == "Serial":
+            self.eden_size, self.capacity = 0.4 * self.old_committed, life.old_max + 0.4 * life.old_max * 0.98
+        else:
+            # Under a light load Parallel shrinks eden, to no less than a third of the young generation if that is fixed.
+            self.eden_size = life.heap / 3 * (dice.uniform(1 / 3, 0.9) if life.has_fixed_heap else dice.uniform(0.05, 1 / 3))
+            self.capacity = life.old_max + self.eden_size * 0.98
 
     def run(self, seconds: float, allocated: float, garbage: float, alive: float) -> None:
         self.garbage += garbage
@@ -54,6 +60,8 @@ class Heap:
 
     def collect_fixed(self, collections: int, seconds: float) -> None:
         life = self.life
+        if life.grows_before_collecting:
+            self.old_committed = min(life.old_max, max(self.old_committed, self.old + 0.5))
         if self.old < self.old_committed:
             self.count(YOUNG, collections, 0.01, seconds)
         else:
@@ -61,9 +69,9 @@ class Heap:
             self.old, self.survivor = min(self.alive, life.old_max), 0.0
             self.overflow = self.alive - self.old
             self.count(FULL, collections if self.overflow else 1, self.alive / 500, seconds)
-            self.old_committed = min(life.old_max, max(self.old_committed, self.alive / 0.6))
-        is_squeezed = life.collector == "Parallel" and self.alive > 0.8 * life.old_max
-        self.eden_size = self.eden_max if is_squeezed else 0.4 * self.old_committed
+            self.old_committed = min(life.old_max, max(self.old_committed, self.alive * OLD_OVER_ALIVE[life.collector]))
+            if life.collector == "Serial":
+                self.eden_size = 0.4 * self.old_committed
 
     def collect_g1(self, collections: int, seconds: float) -> None:
         heap = self.life.heap
@@ -117,7 +125,7 @@ def record(life: Life) -> Recording:
     rooms = {"heap": heap.capacity - life.base - 0.7 * sum(life.habits.values()), "metaspace": metaspace_cap - METASPACE, "threads": thread_cap - THREADS}
     options = [f"-Xmx{life.heap}m", f"-XX:+Use{life.collector}GC", *[f"-Xms{life.heap}m"] * life.has_fixed_heap]
     cap = kib(metaspace_cap) if life.dies_of == "metaspace" else "null"
-    lines = [json.dumps({"jvm": {"jdk": "17.0.18", "options": options, "limit": int(limit) << 20}})]
+    lines = [json.dumps({"jvm": {"jdk": JDKS[life.jdk], "options": options, "limit": int(limit) << 20}})]
     sessions = noise = malloc_noise = 0.0
     time, has_died = 0, False
     while not has_died and time < life.seconds * (3 if life.dies_of else 1):

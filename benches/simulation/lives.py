@@ -37,10 +37,16 @@ class Life:
     weekend: float = 0.0
     wave: float = 0.0
     wave_period: float = HOUR
+    jdk: int = 17
 
     @property
     def old_max(self) -> float:
         return self.heap if self.collector == "G1" else self.heap * 2 / 3
+
+    @property
+    def grows_before_collecting(self) -> bool:
+        """Whether the old generation expands to its maximum with no full collection. Older JDKs collect it before each expansion."""
+        return self.jdk >= {"Parallel": 21, "Serial": 25}[self.collector]
 
     @property
     def is_crowded(self) -> bool:
@@ -50,7 +56,7 @@ class Life:
     def __str__(self) -> str:
         fate = f"{self.shape} {self.dies_of}" if self.dies_of else "sound"
         habits = " ".join(f"{name} {size / self.old_max:.0%}" for name, size in {"base": self.base, **self.habits}.items())
-        return f"{self.seed}: {fate}, {self.seconds / HOUR:.1f} h, {self.collector} {self.heap} MiB, {habits}"
+        return f"{self.seed}: {fate}, {self.seconds / HOUR:.1f} h, JDK {self.jdk}, {self.collector} {self.heap} MiB, {habits}"
 
 
 def log_uniform(dice: random.Random, least: float, most: float) -> float:
@@ -96,6 +102,7 @@ def draw(seed: int) -> Life:
         life.base, life.habits = life.old_max * dice.uniform(0.05, 0.2), {}
         life.spare = -life.old_max * dice.uniform(0.1, 0.4)
         life.garbage_promotion = (life.old_max + life.spare - life.base) / life.seconds
+    life.jdk = dice.choice([17, 21, 25])
     return life
 
 
