@@ -9,7 +9,8 @@ use std::time::Duration;
 use super::caps::{CodeCache, DirectBuffers};
 use crate::hotspot::Collector;
 use crate::subject::{
-    AT_CAP, Growth, GrowthArea, ObservedHeap, Outlook, Series, Subject, Thrashing, Timing,
+    AT_CAP, FULL_OLD_GENERATION, Growth, GrowthArea, ObservedHeap, Outlook, Series, Subject,
+    Thrashing, Timing,
 };
 pub use crate::subject::{Exhaustion, Resource};
 use crate::units::{Bytes, MIB};
@@ -20,9 +21,10 @@ const LIKELY_REACH: f64 = 0.8;
 const LONG_REACH: f64 = 2.0;
 /// Growth is possible, though not likely, for this multiple of the likely distance.
 const POSSIBLE_REACH: f64 = 1.75;
-/// To page, the room must be at most this share of the rise: two thirds of the way are done. While
-/// the application may be loading its data, it must be half of that.
+/// To page, the room must be at most this share of the rise: two thirds of the way are done.
 const PAGING_REACH: f64 = 0.5;
+/// The same while the application may be loading its data.
+const LOADING_REACH: f64 = 1.0 / 6.0;
 /// Growth that speeds up counts as up to this many times its rise.
 const MOST_CREDIT: f64 = 1.5;
 /// The next step may be this many times as large as the usual one.
@@ -30,13 +32,16 @@ const NEXT_STEP: f64 = 1.25;
 /// The kernel kills a JVM this far below the limit, because the program's own files need room too.
 const LIMIT_RESERVE: f64 = (2 * MIB) as f64;
 
-/// For each series and resource, the most urgent forecast that any of `rises` gives.
+/// For each series and resource, the most urgent forecast that any of `rises` gives. The rises of
+/// one series must be in order, longest first.
 pub fn forecasts(subject: &Subject, rises: &[Growth], timing: &Timing) -> Vec<Exhaustion> {
     let mut forecasts: Vec<Exhaustion> = Vec::new();
     for growth in rises {
+        let latest = rises.iter().rfind(|rise| rise.series == growth.series).unwrap_or(growth);
         let rooms = [own_room(subject, growth), room_in_limit(subject, growth)];
         for room in rooms.into_iter().flatten() {
-            let Some(new) = forecast(subject, growth, room, timing) else { continue };
+            let is_due = is_due(growth, latest, &room, timing);
+            let Some(new) = forecast(subject, growth, room, is_due, timing) else { continue };
             // The longest rise comes first, and gives the steadiest estimate.
             match forecasts.iter_mut().find(|known| known.is_same_trend(&new)) {
                 Some(known) if new.outlook > known.outlook => *known = new,
@@ -54,7 +59,20 @@ struct Room {
     size: f64,
 }
 
-fn forecast(subject: &Subject, growth: &Growth, room: Room, timing: &Timing) -> Option<Exhaustion> {
+/// Whether the room will be gone soon, or with the next step. A long rise is slow to show that it is
+/// ending, so the `latest` rise of its series must be fast enough too.
+fn is_due(growth: &Growth, latest: &Growth, room: &Room, timing: &Timing) -> bool {
+    let per_second = growth.per_second.min(latest.per_second);
+    room.size <= per_second * timing.soon.as_secs_f64() || room.size <= NEXT_STEP * growth.step
+}
+
+fn forecast(
+    subject: &Subject,
+    growth: &Growth,
+    room: Room,
+    is_due: bool,
+    timing: &Timing,
+) -> Option<Exhaustion> {
     let after = Duration::try_from_secs_f64(room.size / growth.per_second).ok()?;
     let reach = if growth.seen_for >= 2 * timing.day {
         LONG_REACH
@@ -67,16 +85,18 @@ fn forecast(subject: &Subject, growth: &Growth, room: Room, timing: &Timing) -> 
     // What was promoted since the last old collection may all be garbage.
     let sure_rise = growth.risen * credit - growth.unconfirmed;
     let sure_room = room.size + growth.unconfirmed;
-    let is_due = after <= timing.soon || room.size <= NEXT_STEP * growth.step;
     let may_page = match room.resource {
         Resource::CodeCache => false,
         Resource::Direct => DirectBuffers::of(subject).is_some_and(|buffers| buffers.is_at_cap),
         _ => true,
     };
     let loading = if growth.series == Series::LIVE_SET { timing.session } else { timing.warm_up };
-    let is_loading = subject.history.age < loading;
-    let paging_reach = if is_loading { PAGING_REACH / 2.0 } else { reach.min(PAGING_REACH) };
-    let outlook = if may_page && is_due && sure_room <= paging_reach * sure_rise {
+    let has_gone_far = if subject.history.age < loading {
+        sure_room <= LOADING_REACH * sure_rise
+    } else {
+        sure_room <= reach.min(PAGING_REACH) * sure_rise || has_filled_old(subject, growth)
+    };
+    let outlook = if may_page && is_due && has_gone_far {
         Outlook::Soon
     } else if sure_room <= reach * sure_rise {
         Outlook::Likely
@@ -86,6 +106,15 @@ fn forecast(subject: &Subject, growth: &Growth, room: Room, timing: &Timing) -> 
         return None;
     };
     Some(Exhaustion { resource: room.resource, after, outlook, growth: *growth })
+}
+
+/// Whether the live set has grown to fill the old generation. However short its rise was, all that
+/// it has left is eden, and every collection will be a full one.
+fn has_filled_old(subject: &Subject, growth: &Growth) -> bool {
+    let (Series::LIVE_SET, Some(heap)) = (growth.series, &subject.sample.heap) else {
+        return false;
+    };
+    growth.peak - growth.unconfirmed >= FULL_OLD_GENERATION * heap.old_max().0 as f64
 }
 
 /// The room before a series reaches a cap of its own.

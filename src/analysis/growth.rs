@@ -20,6 +20,8 @@ const LEAST_PACE: f32 = 0.25;
 const LEVELLING_OFF: f32 = 0.7;
 /// The last quarter counts as at most this many times as fast as the two before it.
 const MOST_ACCELERATION: f32 = 2.5;
+/// A step is at least this many times what an even rise adds in the same time.
+const LEAST_STEP: f32 = 1.5;
 
 /// The steady rises that end `now`, longest first. A rise below `least` is left out.
 pub fn steady_rises(
@@ -44,7 +46,7 @@ pub fn steady_rises(
         }
         longest_left = length / WIDENING;
         let (earlier, window) = points.split_at(start);
-        if let Some(rise) = steady_rise(series, earlier, window, now)
+        if let Some(rise) = steady_rise(series, earlier, window, now, timing)
             && rise.risen >= f64::from(least)
         {
             rises.push(rise);
@@ -60,7 +62,13 @@ struct Quarter {
     step: f32,
 }
 
-fn steady_rise(series: Series, earlier: &[Point], window: &[Point], now: f32) -> Option<Growth> {
+fn steady_rise(
+    series: Series,
+    earlier: &[Point],
+    window: &[Point],
+    now: f32,
+    timing: &Timing,
+) -> Option<Growth> {
     let [first, second, third, last] = quarters(window, now)?;
     let (length, latest) = (now - window.first()?.seconds, window.last()?.low);
 
@@ -91,18 +99,21 @@ fn steady_rise(series: Series, earlier: &[Point], window: &[Point], now: f32) ->
     // What only brings the series back to an earlier level is not growth.
     let risen = whole_rise.min(peak - usual_peak(earlier));
     let acceleration = if paces.is_sorted() { last_pace / median } else { 1.0 };
+    let per_second = acceleration * median * risen / whole_rise;
     let mut steps = [second.step, third.step, last.step];
     steps.sort_by(f32::total_cmp);
+    let step = steps[1].min(risen / 2.0);
+    let is_in_steps = step >= LEAST_STEP * per_second * timing.step.as_secs_f32();
     Some(Growth {
         series,
         area: series.areas().next()?,
         share_of_area: 1.0,
         is_in_more_arenas: false,
-        per_second: f64::from(acceleration * median * risen / whole_rise),
+        per_second: f64::from(per_second),
         acceleration: f64::from(acceleration),
         seen_for: Duration::try_from_secs_f32(length).ok()?,
         risen: f64::from(risen),
-        step: f64::from(steps[1].min(risen / 2.0)),
+        step: if is_in_steps { f64::from(step) } else { 0.0 },
         peak: f64::from(peak),
         latest: f64::from(latest),
         unconfirmed: 0.0,
@@ -146,7 +157,7 @@ fn usual_peak(points: &[Point]) -> f32 {
     highest(before).max(highest(after))
 }
 
-/// How far the latest point is above all that are more than ten minutes older.
+/// How far the latest point is above all that are older by more than [`Timing::step`].
 pub fn largest_step(points: &[Point], timing: &Timing) -> f32 {
     let Some(latest) = points.last() else { return 0.0 };
     let since = latest.seconds - timing.step.as_secs_f32();

@@ -8,6 +8,8 @@ use crate::units::Bytes;
 pub const NEAR_CAP: f64 = 0.9;
 /// From this share of its cap, a resource is assumed to have been used up.
 pub const AT_CAP: f64 = 0.97;
+/// If the old generation is fuller than this, a full collection may leave live objects in eden.
+pub const FULL_OLD_GENERATION: f64 = 0.95;
 
 /// A figure is `None` where this JVM has no counter for it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -47,7 +47,7 @@ impl Timing {
             peak_period: seconds(5 * 60),
             warm_up: seconds(10 * 60),
             session: seconds(30 * 60),
-            step: seconds(10 * 60),
+            step: seconds(450),
             soon: seconds(12 * 60),
             mature: seconds(15 * 60),
             page_hold: seconds(15 * 60),

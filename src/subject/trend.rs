@@ -130,7 +130,7 @@ pub struct Point {
     /// The lowest and the highest floor in it. A floor is the lowest size in 30 seconds.
     pub low: f32,
     pub high: f32,
-    /// The most by which the series exceeded its previous peak within ten minutes.
+    /// The most by which the series exceeded its previous peak within [`super::Timing::step`].
     pub step: f32,
 }
 
@@ -151,7 +151,7 @@ pub struct Growth {
     pub seen_for: Duration,
     /// The steady part of its rise in that time.
     pub risen: f64,
-    /// How far it has repeatedly risen within ten minutes.
+    /// The usual size of its steps. Zero if it rises evenly.
     pub step: f64,
     /// The size that its peaks have reached, and its size now.
     pub peak: f64,

@@ -4,7 +4,7 @@ use super::phrase::{forecast, percent};
 use super::{Blame, Case, Check, GROWTH_TOO_RECENT, Hit, Rule, Severity, Wording};
 use crate::analysis::advice::find_leak;
 use crate::analysis::forecast::Resource;
-use crate::subject::{FindingId, Growth, GrowthArea, Outlook, Series, Thrashing};
+use crate::subject::{FindingId, GrowthArea, Outlook, Series, Thrashing};
 use crate::units::rough_duration;
 
 /// From this share of the old generation, the live set leaves the collector too little room.
@@ -75,8 +75,7 @@ fn will_run_out_soon(case: &Case<'_>) -> Option<Hit> {
     let soon = case.forecasts.first().filter(|forecast| forecast.outlook == Outlook::Soon)?;
     Some(case.hit(|| {
         let mut message = forecast(soon);
-        let Growth { per_second, step, .. } = soon.growth;
-        if step > 2.0 * per_second * 600.0 && soon.after.as_secs() > 15 * 60 {
+        if soon.growth.step > 0.0 && soon.after.as_secs() > 15 * 60 {
             message += " But it grows in steps, and the next one may be enough.";
         }
         let remedy = if soon.is_leak() {

@@ -7,12 +7,10 @@ use std::time::Duration;
 
 use super::collections::Collections;
 use crate::hotspot::{Collector, Flag, FlagValue, Launch};
-use crate::subject::{GcCause, ObservedHeap, PerfCounters, Timing};
+use crate::subject::{FULL_OLD_GENERATION, GcCause, ObservedHeap, PerfCounters, Timing};
 use crate::track::recent::Recent;
 use crate::units::Bytes;
 
-/// If the old generation is fuller than this, a full collection may have left live objects in eden.
-const OVERFLOWING: f64 = 0.95;
 /// ZGC counts a whole page as used while it has one live object. If the young generation's use is
 /// at least this share of what was allocated between the last two collections, it is assumed to
 /// include all the newest pages, which say little about what is alive.
@@ -170,7 +168,7 @@ impl Adapter {
             let at_most = eden.used.min(eden.committed.excess_over(allocated).unwrap_or(eden.used));
             self.in_eden = self.recent_eden.range(at_most, poll.now, poll.timing.floor).lowest;
         }
-        let has_overflowed = old.used.share_of(poll.heap.old_max()) > OVERFLOWING;
+        let has_overflowed = old.used.share_of(poll.heap.old_max()) > FULL_OLD_GENERATION;
         self.in_eden = if has_overflowed { self.in_eden.min(eden.used) } else { Bytes(0) };
         Some(old.used.saturating_add(survivor.used).saturating_add(self.in_eden))
     }

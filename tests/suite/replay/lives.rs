@@ -86,6 +86,12 @@ fn sessions_that_pile_up_to_most_of_the_heap_are_not_paged_for() {
     life("spring-sessions-of-30-minutes").assert_never(PAGE);
 }
 
+/// Its rows stopped at 74% of the heap in minute 38, and garbage set a new peak some minutes later.
+#[test]
+fn a_table_that_has_stopped_growing_is_not_paged_for() {
+    life("table-that-fills").assert_never(PAGE);
+}
+
 /// It had 58 MiB alive. The rest of its old generation was garbage that no collection had seen.
 #[test]
 fn a_heap_that_is_only_touched_is_not_called_a_leak() {
