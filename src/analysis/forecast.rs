@@ -17,6 +17,8 @@ use crate::units::{Bytes, MIB};
 
 /// Growth is likely to go on for this share of its rise so far.
 const LIKELY_REACH: f64 = 0.8;
+/// A warning waits for this share while a live set may still be a cache that is filling.
+const CACHE_REACH: f64 = 0.6;
 /// Growth that has outlasted two daily cycles is likely to go on for this multiple of its rise.
 const LONG_REACH: f64 = 2.0;
 /// Growth is possible, though not likely, for this multiple of the likely distance.
@@ -74,12 +76,7 @@ fn forecast(
     timing: &Timing,
 ) -> Option<Exhaustion> {
     let after = Duration::try_from_secs_f64(room.size / growth.per_second).ok()?;
-    let reach = if growth.seen_for >= 2 * timing.day {
-        LONG_REACH
-    } else {
-        let maturity = growth.seen_for.div_duration_f64(timing.mature);
-        LIKELY_REACH * libm::cbrt(maturity.min(1.0))
-    };
+    let reach = likely_reach(growth, timing);
     let is_past_warm_up = growth.seen_for >= 2 * timing.warm_up;
     let credit = if is_past_warm_up { growth.acceleration.min(MOST_CREDIT) } else { 1.0 };
     // What was promoted since the last old collection may all be garbage.
@@ -96,9 +93,11 @@ fn forecast(
     } else {
         sure_room <= reach.min(PAGING_REACH) * sure_rise || has_filled_old(subject, growth)
     };
+    let may_be_cache = growth.series == Series::LIVE_SET && growth.seen_for < timing.cache_fill;
+    let warning_reach = if may_be_cache { reach.min(CACHE_REACH) } else { reach };
     let outlook = if may_page && is_due && has_gone_far {
         Outlook::Soon
-    } else if sure_room <= reach * sure_rise {
+    } else if sure_room <= warning_reach * sure_rise {
         Outlook::Likely
     } else if room.size <= POSSIBLE_REACH * reach * sure_rise {
         Outlook::Possible
@@ -106,6 +105,15 @@ fn forecast(
         return None;
     };
     Some(Exhaustion { resource: room.resource, after, outlook, growth: *growth })
+}
+
+/// How much further `growth` is likely to go, as a share of its rise so far.
+fn likely_reach(growth: &Growth, timing: &Timing) -> f64 {
+    if growth.seen_for >= 2 * timing.day {
+        return LONG_REACH;
+    }
+    let maturity = growth.seen_for.div_duration_f64(timing.mature);
+    LIKELY_REACH * libm::cbrt(maturity.min(1.0))
 }
 
 /// Whether the live set has grown to fill the old generation. However short its rise was, all that

@@ -25,6 +25,8 @@ pub struct Timing {
     pub soon: Duration,
     /// Growth that is younger is discounted.
     pub mature: Duration,
+    /// Caches and sessions commonly stop growing within this time.
+    pub cache_fill: Duration,
     /// A page outlasts its growth by at most this long.
     pub page_hold: Duration,
     pub day: Duration,
@@ -50,6 +52,7 @@ impl Timing {
             step: seconds(450),
             soon: seconds(12 * 60),
             mature: seconds(15 * 60),
+            cache_fill: seconds(2 * 3600),
             page_hold: seconds(15 * 60),
             day: seconds(24 * 3600),
             // A probe runs no faster in a test, so this is never scaled below ten seconds.

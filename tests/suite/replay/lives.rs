@@ -18,6 +18,9 @@ fn no_sound_life_has_an_alarm() {
         "jobs",
         "capped",
         "spring-traffic-doubles",
+        // These two rose to over 60% of the heap.
+        "spring-sessions-of-30-minutes",
+        "sessions-follow-a-wave",
     ] {
         assert_eq!(life(name).alarms(), [0; 0], "{name}");
     }
@@ -79,11 +82,10 @@ fn will_run_out_soon_misses_a_wave_of_traffic_and_a_guess() {
     life("buffer-leak").assert_never(PAGE);
 }
 
-/// They rose for over half an hour, and stopped at 70% and 62% of the heap.
+/// They rose for 40 minutes, and stopped at 70% of the heap.
 #[test]
 fn sessions_that_pile_up_to_most_of_the_heap_are_not_paged_for() {
     life("spring-sessions-double").assert_never(PAGE);
-    life("spring-sessions-of-30-minutes").assert_never(PAGE);
 }
 
 /// Its rows stopped at 74% of the heap in minute 38, and garbage set a new peak some minutes later.
