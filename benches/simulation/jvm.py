@@ -11,6 +11,8 @@ COLLECTOR_NUMBERS = {"Serial": 0, "Parallel": 1, "G1": 3}
 YOUNG, OLD, FULL = range(3)
 METASPACE, THREADS = 50, 60
 JDKS = {17: "17.0.18", 21: "21.0.10", 25: "25.0.2"}
+# How long a cycle of G1 marks, and the collections that then free its garbage.
+MARKING_SECONDS, MIXED_COLLECTIONS = 5, 3
 # A full collection expands the old generation to this multiple of what is alive.
 OLD_OVER_ALIVE = {"Serial": 1 / 0.6, "Parallel": 1.2}
 
@@ -46,12 +48,14 @@ class Heap:
             self.old += promoted
             self.alive, self.garbage = alive, 0.0
             if self.life.collector == "G1":
-                self.collect_g1(int(collections), seconds)
+                self.collect_g1(int(collections), promoted, seconds)
             else:
                 self.collect_fixed(int(collections), seconds)
         self.most_old = max(self.most_old, self.old)
         self.most_young = max(self.most_young, self.eden_size * 1.25 if collections else self.eden)
-        self.resident = min(self.life.heap, self.most_old + self.most_young)
+        # For G1, `old_committed` includes the young generation.
+        committed = self.old_committed if self.life.collector == "G1" else self.old_committed + 1.25 * self.eden_size
+        self.resident = min(self.life.heap, committed, self.most_old + self.most_young)
 
     def count(self, kind: int, number: int, pause: float, seconds: float) -> None:
         self.counts[kind] += number
@@ -73,7 +77,7 @@ class Heap:
             if life.collector == "Serial":
                 self.eden_size = 0.4 * self.old_committed
 
-    def collect_g1(self, collections: int, seconds: float) -> None:
+    def collect_g1(self, collections: int, promoted: float, seconds: float) -> None:
         heap = self.life.heap
         self.count(YOUNG, collections, 0.01, seconds)
         mixed = min(collections, self.mixed_left)
@@ -82,7 +86,11 @@ class Heap:
             self.old, self.to_free, self.mixed_left = self.old - freed, self.to_free - freed, self.mixed_left - mixed
         elif self.old > self.ihop * self.old_committed / heap:
             self.count(OLD, 2, 0.005, seconds)
-            self.to_free, self.mixed_left = max(0.0, self.old - self.alive - self.waste), 3
+            self.to_free, self.mixed_left = max(0.0, self.old - self.alive - self.waste), MIXED_COLLECTIONS
+            if seconds > MARKING_SECONDS and collections > MIXED_COLLECTIONS:
+                # The cycle ends before the next poll, and leaves what was promoted while it ran.
+                floating = promoted * max(MARKING_SECONDS / seconds, MIXED_COLLECTIONS / collections)
+                self.old, self.mixed_left = self.old - max(0.0, self.to_free - floating), 0
         if self.old > 0.98 * heap:
             self.count(FULL, 1, self.alive / 1000, seconds)
             self.old, self.survivor, self.mixed_left = self.alive, 0.0, 0

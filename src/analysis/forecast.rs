@@ -28,7 +28,7 @@ const PAGING_REACH: f64 = 0.5;
 /// The same while the application may be loading its data.
 const LOADING_REACH: f64 = 1.0 / 6.0;
 /// Growth that speeds up counts as up to this many times its rise.
-const MOST_CREDIT: f64 = 1.5;
+const MOST_CREDIT: f64 = 2.0;
 /// The next step may be this many times as large as the usual one.
 const NEXT_STEP: f64 = 1.25;
 /// The kernel kills a JVM this far below the limit, because the program's own files need room too.
@@ -65,7 +65,8 @@ struct Room {
 /// ending, so the `latest` rise of its series must be fast enough too.
 fn is_due(growth: &Growth, latest: &Growth, room: &Room, timing: &Timing) -> bool {
     let per_second = growth.per_second.min(latest.per_second);
-    room.size <= per_second * timing.soon.as_secs_f64() || room.size <= NEXT_STEP * growth.step
+    room.size <= per_second * timing.soon.as_secs_f64()
+        || room.size + growth.unconfirmed <= NEXT_STEP * growth.step
 }
 
 fn forecast(
@@ -88,14 +89,16 @@ fn forecast(
         _ => true,
     };
     let loading = if growth.series == Series::LIVE_SET { timing.session } else { timing.warm_up };
-    let has_gone_far = if subject.history.age < loading {
-        sure_room <= LOADING_REACH * sure_rise
+    let paging_reach = if subject.history.age < loading {
+        LOADING_REACH
+    } else if has_filled_old(subject, growth) {
+        reach
     } else {
-        sure_room <= reach.min(PAGING_REACH) * sure_rise || has_filled_old(subject, growth)
+        reach.min(PAGING_REACH)
     };
     let may_be_cache = growth.series == Series::LIVE_SET && growth.seen_for < timing.cache_fill;
     let warning_reach = if may_be_cache { reach.min(CACHE_REACH) } else { reach };
-    let outlook = if may_page && is_due && has_gone_far {
+    let outlook = if may_page && is_due && sure_room <= paging_reach * sure_rise {
         Outlook::Soon
     } else if sure_room <= warning_reach * sure_rise {
         Outlook::Likely
@@ -116,8 +119,8 @@ fn likely_reach(growth: &Growth, timing: &Timing) -> f64 {
     LIKELY_REACH * libm::cbrt(maturity.min(1.0))
 }
 
-/// Whether the live set has grown to fill the old generation. However short its rise was, all that
-/// it has left is eden, and every collection will be a full one.
+/// Whether the live set has grown to fill the old generation. All that it has left is eden, and
+/// every collection will be a full one.
 fn has_filled_old(subject: &Subject, growth: &Growth) -> bool {
     let (Series::LIVE_SET, Some(heap)) = (growth.series, &subject.sample.heap) else {
         return false;

@@ -8,6 +8,8 @@ use crate::subject::{Exhaustion, Outlook, Resource, Timing};
 /// A warning outlasts its evidence by this share of the time that the growth had lasted, because a
 /// leak that follows the traffic pauses.
 const PATIENCE: f64 = 0.2;
+/// A page stays on while its forecast is likely, and within this multiple of [`Timing::soon`].
+const STILL_NEAR: u32 = 5;
 
 #[derive(Default)]
 struct Latch {
@@ -59,6 +61,11 @@ impl Alarms {
             let mut outlook = latest.map(|latest| latest.outlook);
             if let Some(latest) = latest {
                 alarm.forecast = *latest;
+            }
+            let is_paging = alarm.latches[Outlook::Soon as usize].is_on;
+            let is_near = alarm.forecast.after <= STILL_NEAR * timing.soon;
+            if is_paging && is_near && outlook == Some(Outlook::Likely) {
+                outlook = Some(Outlook::Soon);
             }
             if alarm.latches.iter().any(|latch| latch.is_on)
                 && let Some(at_cap) = outlook_at_cap(alarm.forecast.resource)

@@ -68,9 +68,10 @@ impl Floors {
         closed.iter().map(|row| row.point(series)).filter(|point| !point.low.is_nan()).collect()
     }
 
+    /// Sets the step of the row that has just closed.
     pub fn record_step(&mut self, series: Series, step: f32) {
-        if let Some(open) = self.0.last_mut() {
-            open.steps[series.index()] = open.steps[series.index()].max(step);
+        if let [.., closed, _] = &mut self.0[..] {
+            closed.steps[series.index()] = closed.steps[series.index()].max(step);
         }
     }
 
@@ -79,8 +80,12 @@ impl Floors {
         let (live_set, retained) = (Series::LIVE_SET.index(), Series::Retained.index());
         for row in self.0.iter_mut().rev().take_while(|row| row.seconds >= seconds) {
             if !row.lows[retained].is_nan() {
+                let high = alive(row.seconds, row.highs[retained]);
+                // What turns out to be garbage was no step either.
+                let garbage = (row.highs[live_set] - high).max(0.0);
+                row.steps[live_set] = (row.steps[live_set] - garbage).max(0.0);
                 row.lows[live_set] = alive(row.seconds, row.lows[retained]);
-                row.highs[live_set] = alive(row.seconds, row.highs[retained]);
+                row.highs[live_set] = high;
             }
         }
     }

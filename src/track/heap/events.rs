@@ -165,7 +165,7 @@ impl Adapter {
         // sees new objects there, so use the lowest value of the latest polls.
         if poll.new.full > 0 || poll.new.old > 0 {
             let allocated = poll.counters.allocated_between_gcs.unwrap_or_default();
-            let at_most = eden.used.min(eden.committed.excess_over(allocated).unwrap_or(eden.used));
+            let at_most = eden.used.min(eden.committed.saturating_sub(allocated));
             self.in_eden = self.recent_eden.range(at_most, poll.now, poll.timing.floor).lowest;
         }
         let has_overflowed = old.used.share_of(poll.heap.old_max()) > FULL_OLD_GENERATION;
