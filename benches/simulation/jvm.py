@@ -5,7 +5,7 @@ import math
 import random
 from dataclasses import dataclass
 
-from lives import DAY, HOUR, MINUTE, Life, habit, leak, traffic
+from lives import DAY, HOUR, MINUTE, Life, habit, leak, log_uniform, traffic
 
 COLLECTOR_NUMBERS = {"Serial": 0, "Parallel": 1, "G1": 3}
 YOUNG, OLD, FULL = range(3)
@@ -36,7 +36,7 @@ class Heap:
             self.eden_size, self.capacity = 0.4 * self.old_committed, life.old_max + 0.4 * life.old_max * 0.98
         else:
             # Under a light load Parallel shrinks eden, to no less than a third of the young generation if that is fixed.
-            self.eden_size = life.heap / 3 * (dice.uniform(1 / 3, 0.9) if life.has_fixed_heap else dice.uniform(0.05, 1 / 3))
+            self.eden_size = life.heap / 3 * (dice.uniform(1 / 3, 0.9) if life.has_fixed_heap else log_uniform(dice, 0.03, 0.35))
             self.capacity = life.old_max + self.eden_size * 0.98
 
     def run(self, seconds: float, allocated: float, garbage: float, alive: float) -> None:

@@ -7,6 +7,7 @@ import os
 import statistics
 import subprocess
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import jvm
@@ -32,7 +33,12 @@ TWINS = {
     # These two seeds draw a cache that fills evenly, and as fast as the real one did.
     "spring-sessions-of-30-minutes": Life(95, 50 * MINUTE, "G1", 256, False, 150, 154, 1, 0.02, 27, {"cache": 128}),
     "table-that-fills": Life(60, 50 * MINUTE, "G1", 256, False, 70, 154, 1, 0.02, 10, {"cache": 179}),
-    "spring-faster-leak": Life(12, 38 * MINUTE, "Parallel", 256, False, 150, 170, 1, 0.002, 18, {}, "heap", "faster"),
+    "spring-faster-leak": Life(12, 38 * MINUTE, "Parallel", 256, False, 150, 170, 1, 0.002, 18, {}, "heap", "faster", jdk=21),
+    "parallel-21-leak": Life(13, 39 * MINUTE, "Parallel", 256, False, 150, 170, 1, 0.002, 18, {}, "heap", jdk=21),
+    "parallel-21-leak-in-a-fixed-heap": Life(14, 44 * MINUTE, "Parallel", 256, True, 150, 170, 1, 0.002, 18, {}, "heap", jdk=21),
+    "parallel-21-sessions": Life(15, 50 * MINUTE, "Parallel", 256, False, 150, 170, 1, 0.07, 60, jdk=21),
+    "serial-25-late-leak": Life(16, 41 * MINUTE, "Serial", 256, False, 70, 250, 1, 0.002, 8, {}, "heap", "late", jdk=25),
+    "faster-table-leak": Life(17, 42 * MINUTE, "Serial", 320, False, 70, 250, 1, 0.002, 8, {}, "heap", "faster", jdk=21),
 }
 
 
@@ -42,6 +48,8 @@ class Verdict:
     # For how many seconds before the end it held without a break. None if it never held.
     page: float | None
     warning: float | None
+    # Whether a page resolved before the end.
+    has_paged_early: bool
 
 
 def judge(recording: str, seconds: float, every: int) -> Verdict:
@@ -60,7 +68,8 @@ def judge(recording: str, seconds: float, every: int) -> Verdict:
             return float(seconds - since)
         return 0.0 if has_held else None
 
-    return Verdict(seconds, held_for({PAGE}), held_for(WARNINGS))
+    pages = [PAGE in poll["warnings"] for poll in polls]
+    return Verdict(seconds, held_for({PAGE}), held_for(WARNINGS), (True, False) in pairwise(pages))
 
 
 def simulate(life: Life) -> tuple[jvm.Recording, Verdict]:
@@ -89,7 +98,8 @@ def print_deaths(title: str, verdicts: list[Verdict]) -> None:
         return
     leads = [(verdict.page or 0) / MINUTE for verdict in verdicts]
     warned = [(verdict.warning or 0) / verdict.seconds for verdict in verdicts]
-    print(f"| {title} | {share(sum(lead >= 5 for lead in leads), len(leads))} | {deciles(leads, '.0f')} | {deciles(warned, '.0%')} |")
+    in_time, early = sum(lead >= 5 for lead in leads), sum(verdict.has_paged_early for verdict in verdicts)
+    print(f"| {title} | {share(in_time, len(leads))} | {deciles(leads, '.0f')} | {deciles(warned, '.0%')} | {early} |")
 
 
 def score(seeds: range) -> None:
@@ -111,13 +121,16 @@ def score(seeds: range) -> None:
     print_sound("All", [verdict for _, verdict in sound])
     print_sound("up to 70% alive", [verdict for life, verdict in sound if not life.is_crowded])
     print_sound("70% to 85% alive", [verdict for life, verdict in sound if life.is_crowded])
-    print("\n| Deaths | Paged five minutes ahead | Minutes ahead: 10%, median, 90% | Life left at the warning |\n| --- | --- | --- | --- |")
+    print("\n| Deaths | Paged five minutes ahead | Minutes ahead: 10%, median, 90% | Life left at the warning | Also paged earlier |")
+    print("| --- | --- | --- | --- | --- |")
     print_deaths("All", [verdict for _, verdict in deaths])
     for shape in SHAPES:
         print_deaths(shape, [verdict for life, verdict in deaths if life.shape == shape])
     for area in ("heap", "malloc", "metaspace", "threads", "touch"):
         print_deaths(area, [verdict for life, verdict in deaths if life.dies_of == area])
-    for title, least, most in [("under 4 hours", 0, 4 * HOUR), ("4 hours to 2 days", 4 * HOUR, 2 * DAY), ("over 2 days", 2 * DAY, 99 * DAY)]:
+    late_to_collect = [verdict for life, verdict in deaths if life.dies_of == "heap" and life.collector == "Parallel" and life.jdk >= 21]
+    print_deaths("heap, under Parallel on JDK 21 or 25", late_to_collect)
+    for title, least, most in [("under 1 hour", 0, HOUR), ("1 to 4 hours", HOUR, 4 * HOUR), ("4 hours to 2 days", 4 * HOUR, 2 * DAY), ("over 2 days", 2 * DAY, 99 * DAY)]:
         print_deaths(title, [verdict for _, verdict in deaths if least <= verdict.seconds < most])
 
 

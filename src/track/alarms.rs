@@ -105,6 +105,25 @@ impl Alarms {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::subject::{GrowthArea, History};
+
+    #[test]
+    fn a_page_lasts_through_a_lull_only_while_the_end_is_near() {
+        let timing = Timing::new(Duration::MAX, 1);
+        let mut history = History::default();
+        history.add_leak(GrowthArea::Malloc);
+        for (minutes_left, expected) in [(50, Outlook::Soon), (70, Outlook::Likely)] {
+            let mut alarms = Alarms::default();
+            for minute in 0..40 {
+                let (outlook, left) =
+                    if minute < 3 { (Outlook::Soon, 10) } else { (Outlook::Likely, minutes_left) };
+                let after = Duration::from_mins(left);
+                let forecast = Exhaustion { outlook, after, ..history.forecasts[0] };
+                alarms.update(&[forecast], |_| None, Duration::from_mins(minute), &timing);
+            }
+            assert_eq!(alarms.forecasts()[0].outlook, expected);
+        }
+    }
 
     #[test]
     fn a_latch_ignores_a_blip_and_a_gap() {

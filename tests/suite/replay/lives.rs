@@ -18,6 +18,7 @@ fn no_sound_life_has_an_alarm() {
         "jobs",
         "capped",
         "spring-traffic-doubles",
+        "parallel-21-sessions",
         // These two rose to over 60% of the heap.
         "spring-sessions-of-30-minutes",
         "sessions-follow-a-wave",
@@ -67,7 +68,10 @@ fn will_run_out_soon_fires_6_to_25_minutes_before_each_death() {
         "spring-heap-slowly-touched",
         "spring-leak-in-waves",
         "faster-leak",
+        "faster-table-leak",
         "late-leak",
+        "serial-25-late-leak",
+        "parallel-21-leak-in-a-fixed-heap",
     ];
     for name in even.map(|kind| format!("{kind}-leak")).into_iter().chain(uneven.map(Into::into)) {
         let minutes = minutes_of_page(&name);
@@ -92,6 +96,21 @@ fn sessions_that_pile_up_to_most_of_the_heap_are_not_paged_for() {
 #[test]
 fn a_table_that_has_stopped_growing_is_not_paged_for() {
     life("table-that-fills").assert_never(PAGE);
+}
+
+/// A full collection at its end left 58% of the heap.
+#[test]
+fn bursts_of_garbage_are_not_taken_for_the_steps_of_a_leak() {
+    life("cache-with-bursts-of-garbage").assert_never(PAGE);
+}
+
+/// The old generation of `parallel-21-sessions` fills in the same way, but with garbage.
+#[test]
+fn a_leak_is_paged_for_within_a_minute_of_the_full_collection_that_shows_it() {
+    let polls = life("parallel-21-leak").polls;
+    let first = |finding| seconds(polls.iter().find(|poll| holds(finding, poll)).unwrap());
+    let delay = first(PAGE) - first("heap-nearly-full");
+    assert!((0.0..=60.0).contains(&delay), "{delay}");
 }
 
 /// It had 58 MiB alive. The rest of its old generation was garbage that no collection had seen.

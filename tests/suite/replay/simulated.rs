@@ -1,4 +1,4 @@
-//! Lives of hours, on simple simulations of Parallel and of G1.
+//! Lives of hours, on simple simulations of Parallel, Serial and G1.
 
 use serde_json::json;
 
@@ -73,6 +73,40 @@ fn a_slow_leak_is_info_first_and_is_paged_for_only_near_its_end() {
         // The old generation is full at minute 1,369.
         assert!(replay.polls[..1340].iter().all(|poll| !holds(PAGE, poll)));
     }
+}
+
+/// Serial, polled once a minute. Each poll follows a full collection, and sees new objects in eden.
+fn serial_life(minutes: u64, live_mib: impl Fn(u64) -> u64) -> Replay {
+    let (eden, old_max) = (EDEN_MIB << 10, (OLD_MIB as u64) << 10);
+    let max = eden + old_max;
+    let options = [format!("-Xmx{max}k"), format!("-Xmn{eden}k"), "-XX:+UseSerialGC".into()];
+    let header = json!({"jvm": {"jdk": "17.0.18", "limit": null, "options": options}});
+    let mut recording = header.to_string();
+    for minute in 1..=minutes {
+        let (old, new_objects) = (live_mib(minute) << 10, minute * 37 % 100 * eden / 100);
+        let pools = json!([[0, eden, eden, new_objects], [0, 0, 0, 0], [1, old_max, old_max, old]]);
+        let totals = json!([[30, 300], null, [minute, minute * 500]]);
+        let counters = json!([totals, [2, 0, 0], null, [50, 9000, null, eden]]);
+        let sample = json!([[0, [max, max], pools, null], counters, null]);
+        recording += &format!("\n{}", json!({"poll": [minute * 60_000, sample]}));
+    }
+    Replay::run(&recording, &[])
+}
+
+#[test]
+fn new_objects_in_eden_are_not_alive_although_the_old_generation_is_nearly_full() {
+    let replay = serial_life(120, |_| 2000);
+    assert!(replay.polls.iter().all(|poll| poll["live_set_low"].as_u64() <= Some(2000 << 20)));
+}
+
+/// Each rises by 48 MiB a minute, until the old generation is full at minute 90.
+#[test]
+fn a_rise_that_fills_the_old_generation_is_paged_for_unless_it_is_as_short_as_a_batch() {
+    let pages = |minutes: u64| {
+        let replay = serial_life(90, |minute| 2046 - 48 * minutes.min(90 - minute));
+        holds(PAGE, replay.at(1.0))
+    };
+    assert_eq!([10, 20].map(pages), [false, true]);
 }
 
 /// What G1 shows at one poll, in MiB.
