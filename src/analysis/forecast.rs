@@ -26,7 +26,7 @@ const POSSIBLE_REACH: f64 = 1.75;
 /// To page, the room must be at most this share of the rise: two thirds of the way are done.
 const PAGING_REACH: f64 = 0.5;
 /// The same while the application may be loading its data.
-const LOADING_REACH: f64 = 1.0 / 6.0;
+const LOADING_REACH: f64 = 0.25;
 /// Growth that speeds up counts as up to this many times its rise.
 const MOST_CREDIT: f64 = 2.0;
 /// The next step may be this many times as large as the usual one.
