@@ -80,9 +80,8 @@ fn forecast(
     let reach = likely_reach(growth, timing);
     let is_past_warm_up = growth.seen_for >= 2 * timing.warm_up;
     let credit = if is_past_warm_up { growth.acceleration.min(MOST_CREDIT) } else { 1.0 };
-    // What was promoted since the last old collection may all be garbage.
-    let sure_rise = growth.risen * credit - growth.unconfirmed;
-    let sure_room = room.size + growth.unconfirmed;
+    let rise = growth.risen * credit;
+    let is_within = |reach: f64, garbage: f64| room.size + garbage <= reach * (rise - garbage);
     let may_page = match room.resource {
         Resource::CodeCache => false,
         Resource::Direct => DirectBuffers::of(subject).is_some_and(|buffers| buffers.is_at_cap),
@@ -98,11 +97,13 @@ fn forecast(
     };
     let may_be_cache = growth.series == Series::LIVE_SET && growth.seen_for < timing.cache_fill;
     let warning_reach = if may_be_cache { reach.min(CACHE_REACH) } else { reach };
-    let outlook = if may_page && is_due && sure_room <= paging_reach * sure_rise {
+    // What was promoted since the last old collection may all be garbage. A warning can wait for
+    // the next one, but a page cannot, so it takes half for alive.
+    let outlook = if may_page && is_due && is_within(paging_reach, growth.unconfirmed / 2.0) {
         Outlook::Soon
-    } else if sure_room <= warning_reach * sure_rise {
+    } else if is_within(warning_reach, growth.unconfirmed) {
         Outlook::Likely
-    } else if room.size <= POSSIBLE_REACH * reach * sure_rise {
+    } else if room.size <= POSSIBLE_REACH * reach * (rise - growth.unconfirmed) {
         Outlook::Possible
     } else {
         return None;

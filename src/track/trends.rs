@@ -31,7 +31,7 @@ impl TrendTracker {
         let sizes = sizes(subject, memory, estimate);
         let has_closed_row = self.floors.add(now.as_secs_f32(), sizes, timing.floor.as_secs_f32());
         if let Some(estimate) = estimate {
-            self.follow_live_set(estimate, now == estimate.collected_at, timing);
+            self.follow_live_set(estimate, timing);
         }
         if has_closed_row {
             let mut rises = Vec::new();
@@ -62,13 +62,9 @@ impl TrendTracker {
 
     /// An old collection shows what share of the promotions before it stayed alive, which corrects
     /// the live set's past. The same share is assumed of the promotions after it.
-    fn follow_live_set(
-        &mut self,
-        estimate: &LiveSetEstimate,
-        has_collected: bool,
-        timing: &Timing,
-    ) {
+    fn follow_live_set(&mut self, estimate: &LiveSetEstimate, timing: &Timing) {
         let (Some(span), Some(low)) = (estimate.last_span, estimate.live_set.low) else { return };
+        let has_collected = estimate.has_collected;
         let (low, share) = (low.0 as f32, span.share_kept() as f32);
         let (began, ended) = (span.began.as_secs_f32(), estimate.collected_at.as_secs_f32());
         if has_collected && span.began < timing.warm_up && share < 0.5 {

@@ -48,6 +48,8 @@ pub struct HeapEvents {
 
 #[derive(Clone, Copy)]
 pub struct OldCollection {
+    /// When the heap was at `left`. A concurrent cycle is known to have ended only some polls later.
+    pub at: Duration,
     pub left: Bytes,
     /// The most that a poll saw retained between the old collection before and this one.
     pub peak_before: Bytes,
@@ -91,7 +93,7 @@ impl Adapter {
             // Epsilon never frees anything, so all that it uses is there to stay.
             Collector::Epsilon => {
                 let retained = poll.heap.used()?;
-                let old_collection = Some(self.full_collection(retained));
+                let old_collection = Some(self.full_collection(poll, retained));
                 HeapEvents { retained, floating: Bytes(0), is_noisy: false, old_collection }
             }
         };
@@ -106,7 +108,7 @@ impl Adapter {
     /// Serial and Parallel collect the old generation in one pause.
     fn stop_the_world(&mut self, poll: &HeapPoll<'_>) -> Option<HeapEvents> {
         let retained = self.retained_in_generations(poll)?;
-        let old_collection = (poll.new.full > 0).then(|| self.full_collection(retained));
+        let old_collection = (poll.new.full > 0).then(|| self.full_collection(poll, retained));
         Some(HeapEvents { retained, floating: Bytes(0), is_noisy: false, old_collection })
     }
 
@@ -123,7 +125,7 @@ impl Adapter {
             has_fallen && poll.new.old > 0
         };
         let old_collection = if poll.new.full > 0 {
-            Some(self.full_collection(retained))
+            Some(self.full_collection(poll, retained))
         } else {
             let pauses = if has_marked { 2 } else { poll.new.old };
             self.follow_cycle(poll, retained, pauses, YOUNG_COLLECTIONS_TO_FREE)
@@ -173,13 +175,13 @@ impl Adapter {
         Some(old.used.saturating_add(survivor.used).saturating_add(self.in_eden))
     }
 
-    fn full_collection(&mut self, left: Bytes) -> OldCollection {
+    fn full_collection(&mut self, poll: &HeapPoll<'_>, left: Bytes) -> OldCollection {
         self.cycle = None;
-        OldCollection { left, peak_before: self.peak }
+        OldCollection { at: poll.now, left, peak_before: self.peak }
     }
 
-    /// Returns a cycle's result once marking has ended, `young_to_free` young collections have
-    /// followed, and `retained` has stopped falling.
+    /// Returns a cycle's result once marking has ended, `young_to_free` young collections or the next
+    /// cycle have followed, and `retained` has stopped falling.
     fn follow_cycle(
         &mut self,
         poll: &HeapPoll<'_>,
@@ -187,7 +189,7 @@ impl Adapter {
         new_pauses: u64,
         young_to_free: u64,
     ) -> Option<OldCollection> {
-        let so_far = OldCollection { left: retained, peak_before: self.peak };
+        let so_far = OldCollection { at: poll.now, left: retained, peak_before: self.peak };
         if self.cycle.is_none() && new_pauses > 0 {
             self.cycle = Some(Cycle { pauses: 0, marked_at: poll.now, young: 0, result: so_far });
         }
@@ -201,10 +203,22 @@ impl Adapter {
             return None;
         }
         cycle.young = cycle.young.saturating_add(poll.new.young);
-        let has_ended = (young_to_free == 0 || poll.new.young > 0 && cycle.young >= young_to_free)
+        // G1 and CMS begin a cycle only when the one before has freed all that it will.
+        let has_next_begun = young_to_free > 0 && poll.new.old > 0;
+        let has_freed = young_to_free == 0 || poll.new.young > 0 && cycle.young >= young_to_free;
+        let has_ended = (has_freed || has_next_begun)
             && poll.now - cycle.marked_at >= poll.timing.floor
             && Some(retained) >= self.last;
-        if has_ended { self.cycle.take().map(|cycle| cycle.result) } else { None }
+        if !has_ended {
+            return None;
+        }
+        let result = cycle.result;
+        self.cycle = None;
+        if has_next_begun {
+            let pauses = new_pauses.min(2);
+            self.cycle = Some(Cycle { pauses, marked_at: poll.now, young: 0, result: so_far });
+        }
+        Some(result)
     }
 }
 

@@ -74,6 +74,8 @@ pub struct LiveSetEstimate {
     /// What the application loaded after its last old collection, which ran during its warm-up.
     pub loaded: Option<Bytes>,
     pub collected_at: Duration,
+    /// Whether this poll is the first to know of that collection.
+    pub has_collected: bool,
     /// The span that the last old collection ended.
     pub last_span: Option<Span>,
 }
@@ -89,7 +91,7 @@ impl LiveSetTracker {
         if let Some(collection) = events.old_collection {
             let (peak, left) = (collection.peak_before, collection.left);
             self.last_span = Some(Span { began: self.collected_at, least: self.least, peak, left });
-            self.collected_at = now;
+            self.collected_at = collection.at;
             self.least = left;
             self.loaded = None;
         }
@@ -112,6 +114,7 @@ impl LiveSetTracker {
             retained_lately: self.sizes.range(retained, now, timing.peak_period).lowest,
             loaded: self.loaded,
             collected_at: self.collected_at,
+            has_collected: events.old_collection.is_some(),
             last_span: self.last_span,
         }
     }

@@ -98,10 +98,11 @@ fn a_table_that_has_stopped_growing_is_not_paged_for() {
     life("table-that-fills").assert_never(PAGE);
 }
 
-/// A full collection at its end left 58% of the heap.
+/// Their full collections left at most 58% and 43% of the heap.
 #[test]
-fn bursts_of_garbage_are_not_taken_for_the_steps_of_a_leak() {
+fn bursts_of_garbage_are_not_taken_for_a_leak() {
     life("cache-with-bursts-of-garbage").assert_never(PAGE);
+    assert_eq!(life("sessions-with-bursts-of-garbage").alarms(), [0; 0]);
 }
 
 /// The old generation of `parallel-21-sessions` fills in the same way, but with garbage.

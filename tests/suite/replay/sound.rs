@@ -27,8 +27,8 @@ fn off_heap_growing_misses_warm_up_and_the_page_cache() {
 #[test]
 fn young_growth_starts_no_alarm_and_clears_soon_after_it_stops() {
     let replay = Replay::of("cache-that-fills");
-    let is_growing = |share| replay.at(share)["findings"].to_string().contains("heap-growing");
-    assert_eq!([0.6, 0.7].map(is_growing), [true, false]);
+    let is_growing = |share| replay.at(share)["growth"]["heap"].is_f64();
+    assert_eq!([0.5, 0.65].map(is_growing), [true, false]);
     assert_eq!(replay.alarms(), [0; 0]);
 }
 
