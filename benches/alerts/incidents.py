@@ -49,7 +49,7 @@ SCRIPT = {
     2: [scale("leak", 2), scale("harmless", 3)],
     4: [scale("leak", 4)],
     8: [scale("leak", 3), scale("harmless", 2), scale("sound", 1)],
-    16: [f"{HELM} --set daemonSet.podAnnotations.upgraded=yes"],
+    18: [f"{HELM} --set daemonSet.podAnnotations.upgraded=yes"],
     24: [],
 }
 

@@ -17,12 +17,12 @@ import org.apache.zookeeper.ZooDefs;
 import org.apache.zookeeper.ZooKeeper;
 
 /**
- * A light and uneven load on a server on loopback: Load SERVER KEEP SIZE RATE BURST_MINUTES SECONDS SEED SHAPE.
+ * A light and uneven load on a server on loopback: Load SERVER KEEP SIZE RATE BURST_MINUTES SECONDS SEED SHAPE STRETCH.
  *
  * <p>Beside the plain requests, RATE requests a second leave something behind. For a web server, KEEP
  * and SIZE go to visit.jsp. The others keep SIZE records of 8 KiB, or all of them if SIZE is 0.
  * Every BURST_MINUTES, the plain requests come twelve times as fast for a minute. SHAPE says how RATE
- * changes over time.
+ * changes over time, and STRETCH slows that down.
  */
 public class Load {
     static final double PLAIN_RATE = 2;
@@ -45,7 +45,7 @@ public class Load {
             pace = Math.max(0.3, pace + (1 - pace) * 0.004 + random.nextGaussian() * 0.018);
             boolean isBurst = burstMinutes > 0 && tick / 240 % burstMinutes == burstMinutes - 1;
             plainDue += pace * PLAIN_RATE * (isBurst ? 12 : 1) / 4;
-            keptDue += pace * shape(args[7], tick / 240.0) * rate / 4;
+            keptDue += pace * shape(args[7], tick / 240.0 / Double.parseDouble(args[8])) * rate / 4;
             while (plainDue >= 1 || keptDue >= 1) {
                 boolean keeps = keptDue >= 1;
                 if (keeps) keptDue--; else plainDue--;

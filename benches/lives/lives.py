@@ -1,7 +1,7 @@
 """The lives of the benchmark. Sizes are in MiB, and no JVM has an option that is not listed here."""
 
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 # How long a sound life lasts, and the longest that a dying one may take.
 MINUTES = 50
@@ -26,6 +26,16 @@ class Life:
     dies_of: str = ""
     options: str = ""
     pids_limit: int = -1
+    # How many times as long its life and the shape of its load take.
+    stretch: float = 1
+
+    @property
+    def seconds(self) -> int:
+        return int(MINUTES * 60 * self.stretch)
+
+    def stretched(self, times: float) -> "Life":
+        """A leak takes longer to kill it. Sessions and caches keep their sizes."""
+        return replace(self, stretch=times, rate=self.rate / times if self.dies_of else self.rate)
 
 
 def leak(kind: str, mib: float) -> float:

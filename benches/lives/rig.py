@@ -2,7 +2,7 @@
 
 import gzip
 import json
-import socket
+import os
 import subprocess
 import tempfile
 import time
@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from containers import container, docker, make_image
-from lives import MINUTES, Life
+from lives import Life
 from paths import CLASSES, CLIENT_JARS, JAVA, JVMFIT, TOOLS
 from servers import SERVERS
 
@@ -31,9 +31,9 @@ SECONDS_BETWEEN_STARTS = 10
 STEP = 15
 
 
-def free_address() -> str:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return f"127.0.0.1:{probe.getsockname()[1]}"
+def own_address(number: int) -> str:
+    """A loopback address that is this run's own. A free port could be taken in the minutes before its exporter starts."""
+    return f"127.{os.getpid() % 250 + 1}.0.{number + 1}:9744"
 
 
 @contextmanager
@@ -57,12 +57,12 @@ def live(life: Life, address: str, folder: Path) -> dict[str, Any]:
         script, server_log = SPRING if life.server == "spring" else SERVERS[life.server].script, path.with_suffix(".server.log")
         name = stack.enter_context(container(life.server, life.jdk, script, variables, flags, server_log))
         pid, began = docker("inspect", "--format={{.State.Pid}}", name), time.time()
-        load = [life.server, life.keep, life.size, life.rate, life.burst_minutes, MINUTES * 60, zlib.crc32(life.name.encode()), life.shape]
+        load = [life.server, life.keep, life.size, life.rate, life.burst_minutes, life.seconds, zlib.crc32(life.name.encode()), life.shape, life.stretch]
         client = [JAVA, "-Xmx64m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", f"{CLASSES}:{JARS}", "Load"]
         stack.enter_context(running(["nsenter", "--net", f"--target={pid}", *client, *map(str, load)], log))
         stack.enter_context(running([JVMFIT, "record", f"--pid={pid}"], recording))
         stack.enter_context(running([JVMFIT, f"--pid={pid}", f"--web.listen-address={address}"], log))
-        for second in range(1, MINUTES * 60 + 1):
+        for second in range(1, life.seconds + 1):
             time.sleep(max(0, began + second - time.time()))
             if not Path(f"/proc/{pid}/exe").exists():
                 break
@@ -88,7 +88,7 @@ def measure(lives: list[Life], folder: Path) -> None:
     subprocess.run([JAVA + "c", "-cp", JARS, "-d", str(CLASSES), str(HERE / "Load.java")], check=True)
     subprocess.run([JAVA + "c", "-proc:none", "-cp", f"{TOOLS}/servers/spring/*", "-d", str(CLASSES), str(HERE / "SpringShop.java")], check=True)
     make_image()
-    addresses, prometheus = {life: free_address() for life in lives}, free_address()
+    addresses, prometheus = {life: own_address(number) for number, life in enumerate(lives)}, own_address(len(lives))
     targets = [{"targets": [address], "labels": {"life": life.name}} for life, address in addresses.items()]
     job = {"job_name": "jvmfit", "scrape_interval": "15s", "static_configs": targets}
     (folder / "prometheus.yml").write_text(json.dumps({"rule_files": [str(RULES)], "scrape_configs": [job]}))
