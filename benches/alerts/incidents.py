@@ -38,7 +38,7 @@ def scale(name: str, replicas: int) -> str:
     return f"kubectl scale deployment {name} --replicas={replicas}"
 
 
-# By minute. Each leaking JVM lives for about 18 minutes, and its replicas start minutes apart.
+# By minute. Each leaking JVM lives for about 20 minutes, and its replicas start minutes apart.
 SCRIPT = {
     0: [
         deploy("leak", 1, "512Mi", "-XX:+UseG1GC -Xmx160m -XX:+ExitOnOutOfMemoryError -jar /app.jar leak 135"),

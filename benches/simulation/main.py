@@ -128,7 +128,8 @@ def score(seeds: range) -> None:
         print_deaths(shape, [verdict for life, verdict in deaths if life.shape == shape])
     for area in ("heap", "malloc", "metaspace", "threads", "touch"):
         print_deaths(area, [verdict for life, verdict in deaths if life.dies_of == area])
-    late_to_collect = [verdict for life, verdict in deaths if life.dies_of == "heap" and life.collector == "Parallel" and life.jdk >= 21]
+    parallel_leaks = [(life, verdict) for life, verdict in deaths if life.dies_of == "heap" and life.collector == "Parallel"]
+    late_to_collect = [verdict for life, verdict in parallel_leaks if life.grows_before_collecting]
     print_deaths("heap, under Parallel on JDK 21 or 25", late_to_collect)
     for title, least, most in [("under 1 hour", 0, HOUR), ("1 to 4 hours", HOUR, 4 * HOUR), ("4 hours to 2 days", 4 * HOUR, 2 * DAY), ("over 2 days", 2 * DAY, 99 * DAY)]:
         print_deaths(title, [verdict for _, verdict in deaths if least <= verdict.seconds < most])
