@@ -4,7 +4,7 @@ import random
 from dataclasses import dataclass, replace
 
 # How long a sound life lasts, and the longest that a dying one may take.
-MINUTES = 50
+SOUND_MINUTES, DYING_MINUTES = 50, 56
 KIB_KEPT = {"session": 8.6, "cart": 8.0, "record": 8.5, "stream": 96, "proxy": 90}
 
 
@@ -31,7 +31,7 @@ class Life:
 
     @property
     def seconds(self) -> int:
-        return int(MINUTES * 60 * self.stretch)
+        return int((DYING_MINUTES if self.dies_of else SOUND_MINUTES) * 60 * self.stretch)
 
     def stretched(self, times: float) -> "Life":
         """A leak takes longer to kill it. Sessions and caches keep their sizes."""

@@ -78,6 +78,12 @@ struct Cycle {
     result: OldCollection,
 }
 
+impl Cycle {
+    fn new(pauses: u64, so_far: OldCollection) -> Self {
+        Self { pauses, marked_at: so_far.at, young: 0, result: so_far }
+    }
+}
+
 #[derive(Clone, Copy)]
 struct ZgcYoung {
     without_new_pages: Bytes,
@@ -191,7 +197,7 @@ impl Adapter {
     ) -> Option<OldCollection> {
         let so_far = OldCollection { at: poll.now, left: retained, peak_before: self.peak };
         if self.cycle.is_none() && new_pauses > 0 {
-            self.cycle = Some(Cycle { pauses: 0, marked_at: poll.now, young: 0, result: so_far });
+            self.cycle = Some(Cycle::new(0, so_far));
         }
         let cycle = self.cycle.as_mut()?;
         if retained < cycle.result.left {
@@ -213,11 +219,7 @@ impl Adapter {
             return None;
         }
         let result = cycle.result;
-        self.cycle = None;
-        if has_next_begun {
-            let pauses = new_pauses.min(2);
-            self.cycle = Some(Cycle { pauses, marked_at: poll.now, young: 0, result: so_far });
-        }
+        self.cycle = has_next_begun.then(|| Cycle::new(new_pauses.min(2), so_far));
         Some(result)
     }
 }

@@ -127,6 +127,8 @@ impl HeapTracker {
         if has_collected && new.have_left_the_heap_clean(heap.collector) {
             let events = self.adapter.events(&poll);
             self.estimate = events.map(|events| self.live_set.update(&poll, events));
+        } else if let Some(estimate) = &mut self.estimate {
+            estimate.has_collected = false;
         }
         if self.full_heap.has_run_full(subject, &poll, self.estimate.as_ref(), has_ended) {
             self.ran_full_at = Some(now);
