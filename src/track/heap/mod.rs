@@ -183,3 +183,44 @@ impl HeapTracker {
         Some(RanFull { ago, is_recent: ago < timing.day })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::predicted::PredictFlags;
+    use crate::subject::{GcKind, GcTotals, LatestGc, ObservedHeap, ObservedPool};
+    use crate::units::{Bytes, MIB};
+
+    #[test]
+    fn an_old_collection_is_reported_once_although_the_next_poll_falls_inside_another() {
+        let mut subject = PredictFlags::default().subject(&mut |_| Ok(None));
+        let size = Bytes(100 * MIB);
+        let pools = [false, false, true].map(|is_old| ObservedPool {
+            name: "",
+            is_old,
+            max: Some(size),
+            committed: size,
+            used: Bytes(10 * MIB),
+        });
+        subject.sample.heap = Some(ObservedHeap {
+            collector: Collector::Serial,
+            max: Bytes(300 * MIB),
+            reported_max: Bytes(300 * MIB),
+            pools: pools.into(),
+            unpooled_used: None,
+        });
+        let (mut tracker, timing) = (HeapTracker::default(), Timing::new(Duration::MAX, 1));
+        let mut reported = Vec::new();
+        for (count, is_running) in [(1, false), (2, true), (2, false)] {
+            let totals = Some(GcTotals { count, ..GcTotals::default() });
+            let counters = &mut subject.sample.counters;
+            counters.full = totals;
+            counters.latest_gc =
+                Some(LatestGc { kind: GcKind::Full, cause: GcCause::Explicit, is_running });
+            let watched_for = Duration::from_secs(5 * reported.len() as u64);
+            tracker.update(&subject, &mut History { watched_for, ..History::default() }, &timing);
+            reported.push(tracker.estimate.unwrap().has_collected);
+        }
+        assert_eq!(reported, [true, false, true]);
+    }
+}
