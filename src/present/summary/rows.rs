@@ -194,7 +194,7 @@ fn live_set(report: &Report) -> Option<Row> {
     let why = if live_set.is_tight() {
         format!("at most; {share} of the heap stays in use after collections")
     } else {
-        format!("at most, and perhaps far less; {share} of the heap, with some garbage")
+        format!("at most; {share} of the heap, of which an unknown part is garbage")
     };
     Some(row("Live set", live_set.high, why))
 }
