@@ -72,6 +72,9 @@ fn will_run_out_soon_fires_6_to_25_minutes_before_each_death() {
         "late-leak",
         "serial-25-late-leak",
         "parallel-21-leak-in-a-fixed-heap",
+        "spring-slow-leak-in-steps",
+        "spring-slow-leak-doubles",
+        "spring-slow-late-malloc-leak",
     ];
     for name in even.map(|kind| format!("{kind}-leak")).into_iter().chain(uneven.map(Into::into)) {
         let minutes = minutes_of_page(&name);
@@ -108,10 +111,12 @@ fn bursts_of_garbage_are_not_taken_for_a_leak() {
 /// The old generation of `parallel-21-sessions` fills in the same way, but with garbage.
 #[test]
 fn a_leak_is_paged_for_within_a_minute_of_the_full_collection_that_shows_it() {
-    let polls = life("parallel-21-leak").polls;
-    let first = |finding| seconds(polls.iter().find(|poll| holds(finding, poll)).unwrap());
-    let delay = first(PAGE) - first("heap-nearly-full");
-    assert!((0.0..=60.0).contains(&delay), "{delay}");
+    for name in ["parallel-21-leak", "parallel-21-slow-leak"] {
+        let polls = life(name).polls;
+        let first = |finding| seconds(polls.iter().find(|poll| holds(finding, poll)).unwrap());
+        let delay = first(PAGE) - first("heap-nearly-full");
+        assert!((0.0..=60.0).contains(&delay), "{name}: {delay}");
+    }
 }
 
 /// It had 58 MiB alive. The rest of its old generation was garbage that no collection had seen.
